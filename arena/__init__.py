@@ -1,0 +1,1 @@
+"""Worlds: the panda game, the small worlds and users' games, behind one batched interface."""

@@ -1,0 +1,65 @@
+"""Compiles kernels with numba, and caches them under a key made from their sources.
+
+numba's own cache misses a change to a callee or a constant in another file, and writes beside the
+source, which may be read-only.
+"""
+
+import functools
+import hashlib
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\w+)", re.MULTILINE)
+
+
+def cache_root() -> Path:
+    return Path(os.environ.get("TUTELAGE_CACHE") or platformdirs.user_cache_dir("tutelage"))
+
+
+@functools.cache
+def source_key(file: Path) -> str:
+    """A digest of a module and of every module that it reaches through relative imports."""
+    sources: dict[Path, str] = {}
+    waiting = [file]
+    while waiting:
+        path = waiting.pop()
+        if path in sources or not path.is_file():
+            continue
+        sources[path] = path.read_text(encoding="utf-8")
+        for dots, module, name in _RELATIVE_IMPORT.findall(sources[path]):
+            target = path.parents[len(dots) - 1].joinpath(*module.split("."))
+            waiting += [target.with_suffix(".py"), target / f"{name}.py"]
+    checks = f"bounds checked: {numba.config.BOUNDSCHECK}"
+    return hashlib.sha256("".join([checks, *sources.values()]).encode()).hexdigest()[:16]
+
+
+def _compile(function: Function, **options: object) -> Function:
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_root() / source_key(Path(function.__code__.co_filename)))
+    try:
+        return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def kernel(function: Function) -> Function:
+    """A compiled function that allocates nothing, so arrays pass without reference counting."""
+    return _compile(function, _nrt=False)
+
+
+def allocating_kernel(function: Function) -> Function:
+    """A compiled function that may create arrays."""
+    return _compile(function)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A `kernel` whose arithmetic may be fused and reordered, so that its loops vectorise."""
+    return _compile(function, _nrt=False, fastmath={"contract", "reassoc", "arcp", "nsz"})

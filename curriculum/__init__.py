@@ -1,0 +1,1 @@
+"""Which experience comes next: ladders, drills, the self-coach and lineage advice."""

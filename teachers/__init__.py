@@ -1,0 +1,1 @@
+"""Scripted players: the expert, the honest planner, baselines, solvers and users' bots."""

@@ -1,0 +1,1 @@
+"""The command line, the viewer, reports and the benchmark."""

@@ -1,0 +1,40 @@
+"""The `tutelage` command."""
+
+import importlib
+import logging
+import os
+import pkgutil
+import sys
+
+import typer
+
+from ..arena.errors import UserError
+from . import commands
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Turn a scripted game bot into a small neural agent.",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(lambda: None)
+    for module in pkgutil.iter_modules(commands.__path__):
+        if module.name != "options":
+            command = importlib.import_module(f"{commands.__name__}.{module.name}")
+            app.command()(getattr(command, module.name))
+    return app
+
+
+def main() -> None:
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    notices = logging.getLogger("tutelage")
+    notices.setLevel(logging.INFO)
+    notices.addHandler(logging.StreamHandler())
+    try:
+        build_app()()
+    except UserError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

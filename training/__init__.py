@@ -1,0 +1,1 @@
+"""Recipes, the rollout, objectives, evaluation, probes, runs on disk and studies."""
