@@ -1,0 +1,1 @@
+"""Reports: self-contained HTML pages, and their short forms for a terminal."""
