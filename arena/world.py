@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import UserError
+
 Array = NDArray[Any]
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
@@ -38,6 +40,23 @@ class ActionSpec:
 
     def zeros(self, *leading: int) -> Array:
         return np.zeros((*leading, self.parts), np.float32 if self.dials else np.int64)
+
+    def checked(self, actions: Array, games: int) -> Array:
+        """Discrete actions in the form that kernels take. Kernels check nothing themselves."""
+        if actions.shape != (games, self.parts) or actions.dtype.kind not in "iu":
+            raise UserError(
+                f"Actions must be whole numbers in the shape {(games, self.parts)}, "
+                f"not {actions.dtype} in the shape {actions.shape}."
+            )
+        actions = np.ascontiguousarray(actions, np.int64)
+        # Seen as unsigned, a negative action is a huge one.
+        illegal = actions.view(np.uint64) >= np.array(self.choices, np.uint64)
+        if illegal.any():
+            game, part = np.argwhere(illegal)[0]
+            raise UserError(
+                f"Action {actions[game, part]} is not one of 0 to {self.choices[part] - 1}."
+            )
+        return actions
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ import sys
 
 import typer
 
-from ..arena.errors import UserError
 from . import commands
 
 
@@ -35,6 +34,11 @@ def main() -> None:
     notices.addHandler(logging.StreamHandler())
     try:
         build_app()()
-    except UserError as error:
+    except ValueError as error:
+        # Imported here because the arena brings Gymnasium, which `--help` does not need.
+        from ..arena.errors import UserError
+
+        if not isinstance(error, UserError):
+            raise
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

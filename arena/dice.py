@@ -1,0 +1,37 @@
+"""Random numbers for kernels, kept in the `dice` field (uint64) of any record.
+
+The generator is SplitMix64 (Steele, Lea and Flood, 2014). With the state inside the game, a seed
+gives the same game in any batch, and saving the game saves its luck.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .kernel import kernel
+
+
+@kernel
+def bits(holder: Any) -> np.uint64:
+    holder.dice += np.uint64(0x9E3779B97F4A7C15)
+    mixed: np.uint64 = holder.dice
+    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return mixed ^ (mixed >> np.uint64(31))
+
+
+@kernel
+def uniform(holder: Any) -> float:
+    """In [0, 1)."""
+    return float(np.int64(bits(holder) >> np.uint64(11))) * 2.0**-53
+
+
+@kernel
+def between(holder: Any, low: float, high: float) -> float:
+    return low + (high - low) * uniform(holder)
+
+
+@kernel
+def whole(holder: Any, low: int, high: int) -> int:
+    """From `low` to `high`, both included."""
+    return low + int((high - low + 1) * uniform(holder))
