@@ -76,6 +76,8 @@ class WorldSpec:
     masked: bool = False  # `World.allowed` is in use
     states: int = 0  # the number of states, where they can be listed
     restartable: bool = True  # any one game can be reset at any time, from a seed
+    # A user's own Gymnasium spaces as JSON values, from which `user.codec` is rebuilt.
+    spaces: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
