@@ -1,0 +1,1 @@
+"""Users' Gymnasium environments behind the batched interface."""
