@@ -6,6 +6,7 @@ A job takes all that it needs as arguments and returns JSON, so workers need no 
 import hashlib
 import json
 import logging
+import re
 import threading
 import time
 import traceback
@@ -23,6 +24,7 @@ from ..arena.errors import UserError, import_extra
 
 CONNECT_SECONDS = 10
 
+_ADDRESS = re.compile(r"(\w+://)?[^\s/]+:\d{1,5}")
 _log = logging.getLogger("tutelage")
 # Trials seed libraries' global generators, so a worker with several threads runs them in turn.
 _one_at_a_time = threading.Lock()
@@ -155,6 +157,10 @@ def run_jobs(
     `workers` is the number of local processes (by default one a core), and `cluster` the address of
     a Dask scheduler to use instead. A job that raises is returned with its error.
     """
+    if cluster is not None and not _ADDRESS.fullmatch(cluster):
+        raise UserError(f"A cluster's address looks like tcp://HOST:PORT, not '{cluster}'.")
+    if workers is not None and workers < 1:
+        raise UserError(f"The number of workers must be at least 1, not {workers}.")
     lock = _claim(folder)
     try:
         paths = [folder / f"{hashlib.sha256(j.key.encode()).hexdigest()[:20]}.json" for j in jobs]
