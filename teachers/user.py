@@ -66,7 +66,7 @@ class FunctionTeacher(Player):
     def __init__(self, source: Callable[..., Any], world: World, is_method: bool = False) -> None:
         self.source, self.world = source, world
         self.theirs = world if isinstance(world, UserWorld) else None
-        self.codec = self.theirs.action_codec if self.theirs else _plain_codec(world)
+        self.codec = ActionCodec.of_world(world.spec)
         self.call = Call(source, is_method)
         self.seeds = np.zeros(world.size, np.int64)
         self.steps = np.zeros(world.size, np.int64)
@@ -195,14 +195,6 @@ class ClassTeacher(FunctionTeacher):
             given = {"env": self._envs(True)[game]} if self.made_with_env else {}
             self.instances[game] = self.kind(**given)
         return self.instances[game]
-
-
-def _plain_codec(world: World) -> ActionCodec:
-    spec = world.spec.actions
-    if spec.dials:
-        return ActionCodec((spec.dials,), "float32", (-1,) * spec.dials, (1,) * spec.dials)
-    shape = (spec.parts,) if spec.parts > 1 else ()
-    return ActionCodec(shape, "int64", (0,) * spec.parts, choices=spec.choices)
 
 
 def _describe(world: World) -> str:

@@ -85,7 +85,7 @@ def vector(mode, **arguments):
 @pytest.mark.parametrize("mode", [None, *AutoresetMode])
 def test_every_real_step_is_one_step_of_one_episode(mode, mask):
     world = begun(vector(mode, mask=mask) if mode else lambda: Counter(mask=mask))
-    count = -2
+    count = 3 if mask == "observation" else 0
 
     def teacher(observation, env, last_action):
         seen = observation["seen"] if mask == "observation" else observation
@@ -101,7 +101,8 @@ def test_every_real_step_is_one_step_of_one_episode(mode, mask):
     for before, action, reward, after, ended in rows:
         assert after[count] == before[count] + 1
         assert reward == 5 + action[0] == 5 + after[count] % 3
-        assert ended == (after[count] == after[-1])
+        assert ended == (after[count] == after[count + 1])
+        assert (before[-2], after[-2]) == (before[count] > 0, 1)  # the count's change
 
 
 def test_a_native_vector_environment_and_a_batched_teacher():
@@ -140,7 +141,7 @@ def test_flattening_loses_nothing_and_survives_json(space):
     saved = json.dumps(to_json(ObservationCodec.of(space), ActionCodec.of(spaces.Discrete(2))))
     codec, observation = ObservationCodec.from_json(json.loads(saved)), space.sample()
     flat = codec.encode_one(observation)
-    assert flat.shape == (1, spaces.flatdim(space))
+    assert codec.seen == spaces.flatdim(space)
     for piece, place in codec.layout:
         assert np.array_equal(piece.decode(flat[:, place])[0], piece.pick(observation))
 
@@ -197,7 +198,7 @@ def test_text_is_left_out_with_a_notice(caplog):
         def observation(self, observation):
             return {"seen": observation, "chat": "hello"}
 
-    assert begun(lambda: Talks(Counter())).spec.fields == {"seen": (2,)}
+    assert begun(lambda: Talks(Counter())).spec.fields == {"seen": (2,), "(change)": (2,)}
     assert "will not see 'chat'" in caplog.text
 
 
@@ -272,7 +273,7 @@ def test_a_history_is_replayed_from_its_seed():
     for action in actions[:3]:
         world.step(action[None])
     again = begun("CartPole-v1", size=1, history=History(40, actions, watched=2))
-    assert np.array_equal(again.observation, world.observation)
+    assert np.array_equal(again.observation[:, :4], world.observation[:, :4])
 
     class Unseeded(Counter):
         def reset(self, *, seed=None, options=None):

@@ -60,12 +60,15 @@ class UserWorld(World):
         self.observation_codec, self.action_codec = make_codecs(*own_spaces)
         described = to_json(self.observation_codec, self.action_codec)
         pieces = self.observation_codec.pieces
+        fields = {p.name: (p.size,) if p.kind == "choices" else p.shape for p in pieces}
+        if followed := len(self.observation_codec.followed):
+            fields["(change)"] = (followed,)
         spec = WorldSpec(
             name=env.unwrapped.spec.id if env.unwrapped.spec else type(env.unwrapped).__name__,
             version=hashlib.sha256(json.dumps(described).encode()).hexdigest()[:8],
             observation_size=self.observation_codec.size,
             actions=actions,
-            fields={p.name: (p.size,) if p.kind == "choices" else p.shape for p in pieces},
+            fields=fields,
             truth_size=truth_size,
             horizon=time_limit(env),
             scaled=all(piece.kind == "choices" for piece in pieces),
@@ -140,17 +143,20 @@ class UserWorld(World):
                 f"Keep to {self.action_space}, and to the action mask if there is one."
             )
 
-    def _publish(self) -> None:
+    def _publish(self, stepped: bool) -> None:
         """Check what the games returned, and fill in `observation`."""
-        for (piece, place), values in zip(
-            self.observation_codec.layout, self._columns, strict=True
-        ):
+        codec = self.observation_codec
+        before = self.observation[:, codec.followed]
+        for (piece, place), values in zip(codec.layout, self._columns, strict=True):
             try:
                 piece.encode(values, self.observation[:, place])
             except ValueError as error:
                 options = values.reshape(self.size, -1) - piece.starts
                 outside = ((options < 0) | (options >= piece.counts)).any(1)
                 self._refuse(outside, f"gave a bad observation ({error})", "Widen the space.")
+        if stepped:
+            self.observation[:, codec.seen :] = self.observation[:, codec.followed] - before
+        self.observation[self.steps == 0, codec.seen :] = 0
         if not np.isfinite(self.observation).all():
             bad = ~np.isfinite(self.observation).all(1)
             self._refuse(bad, "gave an observation that is not finite", "Look for NaN or inf.")

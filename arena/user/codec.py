@@ -4,7 +4,7 @@ Both codecs are plain data, saved with the student, so that it can play without 
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -13,7 +13,7 @@ import numpy as np
 from gymnasium import spaces
 
 from ..errors import UserError
-from ..world import Array, Floats
+from ..world import Array, Floats, Ints, WorldSpec
 
 MAX_OBSERVATION_SIZE = 65_536
 MAX_ACTION_OPTIONS = 8_192
@@ -21,6 +21,8 @@ MAX_ACTION_OPTIONS = 8_192
 MAX_MAP_CELLS = 400
 MAX_CODES = 256
 MIN_PICTURE_SIDE = 16
+# Arrays of up to this many numbers are also shown as their change since the last step.
+MAX_FOLLOWED = 256
 
 Path = tuple[str | int, ...]
 
@@ -74,16 +76,22 @@ class Piece:
 
 @dataclass(frozen=True)
 class ObservationCodec:
+    """The flat observation is each piece in turn, and then how its numbers have just changed.
+
+    A network is slow to find a speed in the small difference between two positions, so it is
+    given the difference, which the normaliser then magnifies.
+    """
+
     pieces: tuple[Piece, ...]
 
     @classmethod
     def of(cls, space: spaces.Space[Any]) -> Self:
         codec = cls(tuple(_piece(path, leaf) for path, leaf in leaves(space) if not is_text(leaf)))
-        if not codec.size:
+        if not codec.seen:
             raise UserError("The observation holds no numbers. Give the student something to see.")
-        if codec.size > MAX_OBSERVATION_SIZE:
+        if codec.seen > MAX_OBSERVATION_SIZE:
             raise UserError(
-                f"The observation comes to {codec.size:,} numbers, over the limit of "
+                f"The observation comes to {codec.seen:,} numbers, over the limit of "
                 f"{MAX_OBSERVATION_SIZE:,}. Shrink it; for images see "
                 "gymnasium.wrappers.ResizeObservation."
             )
@@ -93,9 +101,25 @@ class ObservationCodec:
     def from_json(cls, saved: Mapping[str, Any]) -> Self:
         return cls(tuple(Piece(**_tuples(piece)) for piece in saved["observation"]))
 
+    @cached_property
+    def seen(self) -> int:
+        """The columns that the pieces fill."""
+        return sum(piece.size for piece in self.pieces)
+
+    @cached_property
+    def followed(self) -> Ints:
+        """Those of them whose change comes after."""
+        columns = [
+            column
+            for piece, place in self.layout
+            if piece.kind == "numbers" and piece.size <= MAX_FOLLOWED
+            for column in range(place.start, place.stop)
+        ]
+        return np.array(columns, np.int64)
+
     @property
     def size(self) -> int:
-        return sum(piece.size for piece in self.pieces)
+        return self.seen + len(self.followed)
 
     @cached_property
     def layout(self) -> list[tuple[Piece, slice]]:
@@ -103,19 +127,21 @@ class ObservationCodec:
         ends = np.cumsum([piece.size for piece in self.pieces]).tolist()
         return [(p, slice(end - p.size, end)) for p, end in zip(self.pieces, ends, strict=True)]
 
-    def encode(self, columns: Sequence[Array], out: Floats) -> Floats:
-        """Fill `out` [games, size] from one array [games, *shape] for each piece."""
-        for (piece, place), values in zip(self.layout, columns, strict=True):
-            piece.encode(values, out[:, place])
+    def encode_episode(self, observations: Any, steps: int) -> Floats:
+        """An episode's observations, stacked along time, as [steps, size]."""
+        out = np.zeros((steps, self.size), np.float32)
+        for piece, place in self.layout:
+            piece.encode(np.asarray(piece.pick(observations)), out[:, place])
+        out[1:, self.seen :] = np.diff(out[:, self.followed], axis=0)
         return out
 
     def encode_one(self, observation: Any) -> Floats:
-        """One raw observation as a batch [1, size]."""
-        columns = [np.asarray(piece.pick(observation)) for piece in self.pieces]
-        for piece, values in zip(self.pieces, columns, strict=True):
-            if values.size != math.prod(piece.shape):
-                raise ValueError(f"{piece.name} has the shape {values.shape}, not {piece.shape}")
-        return self.encode(columns, np.empty((1, self.size), np.float32))
+        """A first observation as a batch [1, size]."""
+        for piece in self.pieces:
+            shape = np.shape(piece.pick(observation))
+            if math.prod(shape) != math.prod(piece.shape):
+                raise ValueError(f"{piece.name} has the shape {shape}, not {piece.shape}")
+        return self.encode_episode(observation, 1)
 
 
 @dataclass(frozen=True)
@@ -153,8 +179,14 @@ class ActionCodec:
         return codec
 
     @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> Self:
-        return cls(**_tuples(saved["action"]))
+    def of_world(cls, spec: WorldSpec) -> Self:
+        """In a built-in world, actions need no translation."""
+        if spec.spaces:
+            return cls(**_tuples(spec.spaces["action"]))
+        parts, choices = spec.actions.parts, spec.actions.choices
+        if not choices:
+            return cls((parts,), "float32", (-1,) * parts, (1,) * parts)
+        return cls((parts,) if parts > 1 else (), "int64", (0,) * parts, choices=choices)
 
     @cached_property
     def _low(self) -> Array:

@@ -18,7 +18,7 @@ from .saving import pack, unpack
 
 # Each game keeps the environments of its last few situations, since a ladder revisits them.
 _KEPT_SITUATIONS = 6
-_BUFFERS = ("reward", "terminated", "truncated", "allowed", "seeds", "steps")
+_BUFFERS = ("observation", "reward", "terminated", "truncated", "allowed", "seeds", "steps")
 
 
 class SingleWorld(UserWorld):
@@ -66,7 +66,8 @@ class SingleWorld(UserWorld):
                 else:
                     self._replay(game, start.history, start.situation)
         self.terminated[games] = self.truncated[games] = False
-        self._publish()
+        self.observation[games] = 0
+        self._publish(stepped=False)
 
     def step(self, actions: Array) -> None:
         self._check_actions(actions)
@@ -84,7 +85,7 @@ class SingleWorld(UserWorld):
                 f"An episode of {self.spec.name} has not ended after {ENDLESS_STEPS:,} steps, so "
                 "episodes are cut there. Choose your own limit with gymnasium.wrappers.TimeLimit."
             )
-        self._publish()
+        self._publish(stepped=True)
 
     def check_situation(self, situation: Mapping[str, Any], source: str) -> None:
         try:
@@ -136,7 +137,6 @@ class SingleWorld(UserWorld):
                     layer._elapsed_steps = int(state["steps"][game])
         for name in _BUFFERS:
             getattr(self, name)[:] = state[name]
-        self._publish()
 
     def render(self, game: int) -> Array:
         return np.array(self._frame(self.envs[game]), np.uint8)

@@ -81,7 +81,7 @@ class VectorWorld(UserWorld):
                 self.filler[games] = self._mode == AutoresetMode.NEXT_STEP
             self._keep(games)
         self.terminated[games] = self.truncated[games] = False
-        self._publish()
+        self._publish(stepped=False)
 
     def step(self, actions: Array) -> None:
         self._check_actions(actions)
@@ -101,7 +101,7 @@ class VectorWorld(UserWorld):
             self._refuse(self.steps == longest, "has not ended", "Give episodes a time limit.")
         if longest == ENDLESS_STEPS and self.spec.horizon is None:
             notice(f"An episode has not ended after {ENDLESS_STEPS:,} steps. Does it have a limit?")
-        self._publish()
+        self._publish(stepped=True)
 
     def check_situation(self, situation: Mapping[str, Any], source: str) -> None:
         if situation:
