@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .kernel import kernel
+from .world import Array, Ints
 
 
 @kernel
@@ -35,3 +36,27 @@ def between(holder: Any, low: float, high: float) -> float:
 def whole(holder: Any, low: int, high: int) -> int:
     """From `low` to `high`, both included."""
     return low + int((high - low + 1) * uniform(holder))
+
+
+@kernel
+def _fill(holders: Array, out: Array) -> None:
+    for game in range(len(holders)):
+        for column in range(out.shape[1]):
+            out[game, column] = uniform(holders[game])
+
+
+class Dice:
+    """A player's dice: one stream for each episode, so its luck does not depend on the batch."""
+
+    def __init__(self, games: int, columns: int) -> None:
+        self.holders = np.zeros(games, [("dice", "u8")])
+        self._draws = np.zeros((games, columns))
+
+    def seed(self, games: Ints, seeds: Ints) -> None:
+        # Inverted, so that they are not the game's own dice.
+        self.holders["dice"][games] = ~seeds.astype(np.uint64)
+
+    def roll(self) -> Array:
+        """Uniform numbers [games, columns], in a buffer that the next roll reuses."""
+        _fill(self.holders, self._draws)
+        return self._draws

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from .errors import UserError, suggest
 
@@ -16,6 +16,10 @@ MAX_FILE_BYTES = 1_000_000
 def plain(name: str) -> str:
     """A key or keyword as we spell it, whatever its case, padding, width or separators."""
     return "_".join(unicodedata.normalize("NFKC", name).lower().replace("-", " ").split())
+
+
+# Marks a field whose value is one of our own words.
+KEYWORD = BeforeValidator(lambda word: plain(word) if isinstance(word, str) else word)
 
 
 class Settings(BaseModel):

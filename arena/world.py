@@ -113,6 +113,7 @@ class World(ABC):
 
     # Starts that practise one skill, by name: each is a situation.
     drills: Mapping[str, Mapping[str, Any]] = {}
+    steps_per_second: float = 10  # the pace at which people watch it
 
     def __init__(self, spec: WorldSpec, size: int) -> None:
         self.spec = spec

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ..arena.dice import uniform
-from ..arena.kernel import kernel
-from ..arena.world import Array, Flags, Floats, Ints, Player, State, World
+from ..arena.dice import Dice
+from ..arena.world import Array, Floats, Ints, Player, State, World
 
 
 class Still(Player):
@@ -20,36 +19,27 @@ class Still(Player):
         return self._actions
 
 
-@kernel
-def _draw(holders: Array, out: Array) -> None:
-    for game in range(len(holders)):
-        for column in range(out.shape[1]):
-            out[game, column] = uniform(holders[game])
-
-
 class Random(Player):
-    """Uniform over the legal actions, with dice of its own for each episode."""
+    """Uniform over the legal actions."""
 
     def __init__(self, world: World) -> None:
         self._actions = world.spec.actions
-        self._allowed: Flags = world.allowed
-        self._holders = np.zeros(world.size, [("dice", "u8")])
-        self._draws = np.zeros((world.size, self._actions.dials or sum(self._actions.choices)))
+        self._world = world
+        self._dice = Dice(world.size, self._actions.dials or sum(self._actions.choices))
 
     def begin(self, games: Ints, seeds: Ints) -> None:
-        # Inverted, so that they are not the game's own dice.
-        self._holders["dice"][games] = ~seeds.astype(np.uint64)
+        self._dice.seed(games, seeds)
 
     def decide(self, observation: Floats, last_action: Array) -> Array:
-        _draw(self._holders, self._draws)
+        draws = self._dice.roll()
         if self._actions.dials:
-            return (2 * self._draws - 1).astype(np.float32)
+            return (2 * draws - 1).astype(np.float32)
         bounds = np.cumsum(self._actions.choices)[:-1]
-        parts = np.split(self._draws + self._allowed, bounds, axis=1)
+        parts = np.split(draws + self._world.allowed, bounds, axis=1)
         return np.stack([part.argmax(axis=1) for part in parts], axis=1)
 
     def state(self) -> State:
-        return {"dice": self._holders["dice"].copy()}
+        return {"dice": self._dice.holders.copy()}
 
     def load_state(self, state: State) -> None:
-        self._holders["dice"] = state["dice"]
+        self._dice.holders[...] = state["dice"]

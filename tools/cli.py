@@ -11,6 +11,13 @@ import typer
 from . import commands
 
 
+class _Notices(logging.Handler):
+    """Looks up standard error each time, since a live display replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)
+
+
 def build_app() -> typer.Typer:
     app = typer.Typer(
         help="Turn a scripted game bot into a small neural agent.",
@@ -31,7 +38,7 @@ def main() -> None:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     notices = logging.getLogger("tutelage")
     notices.setLevel(logging.INFO)
-    notices.addHandler(logging.StreamHandler())
+    notices.addHandler(_Notices())
     try:
         build_app()()
     except ValueError as error:

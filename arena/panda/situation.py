@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from ..settings import Settings, plain
+from ..settings import KEYWORD, Settings
 from .rules import Rules
 from .sensor import Sensor
 
@@ -13,7 +13,6 @@ MAX_FENCES = 32
 _FLOOR_PER_FENCE_PX2 = 120_000
 _FLOOR_PER_PANDA_PX2 = 6_400
 
-_Keyword = BeforeValidator(lambda word: plain(str(word)))
 FirstIncident = Literal["anywhere", "ahead", "behind", "near", "far", "beside"]
 FirstRush = Literal["none", "incoming", "witnessed"]
 _Gap = Annotated[int, Field(ge=1, le=10_000)]
@@ -37,8 +36,8 @@ class Situation(Settings):
     fences: int = Field(3, ge=0, le=MAX_FENCES)
     incident_every: tuple[_Gap, _Gap] = (150, 250)
     sleeper_share: float = Field(0.7, ge=0, le=1)  # spinners and loopers split the rest
-    first_incident: Annotated[FirstIncident, _Keyword] = "anywhere"
-    first_rush: Annotated[FirstRush, _Keyword] = "none"
+    first_incident: Annotated[FirstIncident, KEYWORD] = "anywhere"
+    first_rush: Annotated[FirstRush, KEYWORD] = "none"
 
     @classmethod
     def explain_unknown(cls, key: str) -> str:

@@ -1,0 +1,135 @@
+"""The neural student: a policy or a Q-network, with or without memory."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..arena.world import Array, Flags, WorldSpec
+from .choices import Choices, Dials, Picks
+from .encoder import Encoder, dense_layers
+from .shape import Shape
+
+ILLEGAL = -1e9
+# Packed batches are padded to a multiple of this, since each new shape is compiled afresh.
+_COLUMN_BLOCK = 16
+
+
+class Reading(NamedTuple):
+    """What the network makes of each step [time, games, ...]."""
+
+    scores: Tensor  # logits, the means of dials, or Q-values
+    value: Tensor  # in scaled reward
+    features: Tensor
+    memory: Tensor  # after the last step
+
+
+class Network(nn.Module):
+    """Memory is a float32 tensor [games, 2, width]: the LSTM's output and its cell."""
+
+    def __init__(self, spec: WorldSpec, shape: Shape, reward_scale: float = 1.0) -> None:
+        super().__init__()
+        self.spec, self.shape, self.reward_scale = spec, shape, reward_scale
+        self.is_q = shape.kind == "qnet"
+        self.encoder = Encoder(spec, shape.encoder)
+        self.lstm = nn.LSTM(self.encoder.size, shape.memory) if shape.memory else None
+        inputs = shape.memory + self.encoder.size * bool(shape.head or not shape.memory)
+        self.head = dense_layers(inputs, shape.head)
+        self.feature_size = (inputs, *shape.head)[-1]
+        self.options = spec.actions.dials or sum(spec.actions.choices)
+        self.output = nn.Linear(self.feature_size, self.options + (not self.is_q))
+        self.log_spread = nn.Parameter(torch.zeros(self.options)) if spec.actions.dials else None
+        self._initialise()
+
+    @torch.no_grad()
+    def _initialise(self) -> None:
+        for layer in self.modules():
+            if isinstance(layer, nn.Linear):
+                nn.init.orthogonal_(layer.weight, 0.01 if layer is self.output else 2**0.5)
+                layer.bias.zero_()
+        if self.lstm is not None:
+            # Gates that start out keeping things for 2 to 100 steps (Tallec and Ollivier, 2018).
+            keep = torch.linspace(0, 4.6, self.shape.memory)
+            bias = self.get_parameter("lstm.bias_ih_l0").view(4, -1)
+            bias[0], bias[1] = -keep / 2, keep
+        if self.log_spread is not None:
+            self.log_spread.fill_(-0.7)
+
+    @property
+    def device(self) -> torch.device:
+        return self.output.weight.device
+
+    def blank_memory(self, games: int) -> Tensor:
+        return torch.zeros(games, 2, self.shape.memory, device=self.device)
+
+    def forward(
+        self,
+        observation: Tensor,
+        memory: Tensor,
+        first: Flags | None = None,
+        allowed: Tensor | None = None,
+    ) -> Reading:
+        """Read observations [time, games, size]. Memory is cleared where `first` [time, games].
+
+        `memory` is used as it is for the first step: whoever stored it has cleared it.
+        """
+        features = encoded = self.encoder(observation, self.output.weight.dtype)
+        if self.lstm is not None:
+            if first is not None and first[1:].any():
+                features, memory = self._recall_in_pieces(encoded, memory, first)
+            else:
+                features, memory = self._recall(encoded, memory)
+            if self.shape.head:
+                features = torch.cat([encoded, features], -1)
+        features = self.head(features)
+        outputs = self.output(features).float()
+        scores = outputs[..., : self.options]
+        if allowed is not None:
+            scores = scores.masked_fill(~allowed, ILLEGAL)
+        value = scores.amax(-1) if self.is_q else outputs[..., -1]
+        return Reading(scores, value, features, memory)
+
+    def _recall(self, encoded: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        assert self.lstm is not None
+        # The cell stays in float32, or slow counts would round away.
+        before = memory[None, :, 0].to(encoded.dtype), memory[None, :, 1]
+        recalled, after = self.lstm(encoded, (before[0].contiguous(), before[1].contiguous()))
+        return recalled, torch.stack([after[0][0].float(), after[1][0]], 1)
+
+    def _recall_in_pieces(
+        self, encoded: Tensor, memory: Tensor, first: Flags
+    ) -> tuple[Tensor, Tensor]:
+        """Give each episode that begins mid-window a column of its own, with a blank memory.
+
+        The last step's memory is not tracked, so what is returned for it is empty.
+        """
+        steps, games = first.shape
+        begins = first.copy()
+        begins[0] = False
+        time = np.arange(steps)[:, None]
+        began_at = np.maximum.accumulate(begins * time)
+        new_column = games - 1 + begins.cumsum().reshape(steps, games)
+        column = np.where(began_at > 0, np.take_along_axis(new_column, began_at, 0), range(games))
+        extra = -(-int(begins.sum()) // _COLUMN_BLOCK) * _COLUMN_BLOCK
+        rows = torch.from_numpy((time - began_at) * (games + extra) + column).to(self.device)
+        packed = encoded.new_zeros(steps * (games + extra), encoded.shape[-1])
+        packed = packed.index_copy(0, rows.flatten(), encoded.flatten(0, 1))
+        memory = torch.cat([memory, self.blank_memory(extra)])
+        recalled, _ = self._recall(packed.unflatten(0, (steps, -1)), memory)
+        recalled = recalled.flatten(0, 1).index_select(0, rows.flatten())
+        return recalled.unflatten(0, (steps, games)), memory[:0]
+
+    def choices(self, scores: Tensor) -> Choices:
+        if self.log_spread is not None:
+            return Dials(scores, self.log_spread.float())
+        return Picks(scores, self.spec.actions.choices)
+
+
+def arrays_of(tensors: Mapping[str, Tensor]) -> dict[str, Array]:
+    return {name: tensor.float().cpu().numpy().copy() for name, tensor in tensors.items()}
+
+
+def tensors_of(arrays: Mapping[str, Array]) -> dict[str, Tensor]:
+    return {name: torch.tensor(array) for name, array in arrays.items()}

@@ -1,0 +1,70 @@
+"""A network that plays."""
+
+import numpy as np
+import torch
+
+from ..arena.dice import Dice
+from ..arena.world import Array, Floats, Ints, Player, State, World
+from .choices import Picks
+from .network import ILLEGAL, Network, Reading
+
+
+class StudentPlayer(Player):
+    """A policy samples its actions unless `greedy`. A Q-network takes its best one."""
+
+    def __init__(self, network: Network, world: World, greedy: bool = False) -> None:
+        self.network = network
+        self.greedy = greedy or network.is_q
+        self.epsilon = 0.0  # the chance of a random action instead of the best
+        self.memory = network.blank_memory(world.size)
+        self.reading: Reading  # of the last decision
+        self.wish: Array  # the last action, before dials were clipped
+        self._world = world
+        self._dice = Dice(world.size, world.spec.actions.parts + network.is_q)
+
+    def begin(self, games: Ints, seeds: Ints) -> None:
+        self.memory[torch.from_numpy(games)] = 0
+        self._dice.seed(games, seeds)
+
+    @torch.no_grad()
+    def read(self, observation: Floats) -> Reading:
+        """Read one step without remembering it."""
+        device = self.network.device
+        allowed = None
+        if self._world.spec.masked:
+            allowed = torch.from_numpy(self._world.allowed[None]).to(device)
+        inputs = torch.from_numpy(observation[None]).to(device)
+        reading: Reading = self.network.forward(inputs, self.memory, allowed=allowed)
+        return reading
+
+    @torch.no_grad()
+    def decide(self, observation: Floats, last_action: Array) -> Array:
+        self.reading = self.read(observation)
+        self.memory = self.reading.memory
+        scores = self.reading.scores[0]
+        choices = self.network.choices(scores)
+        draws = self._dice.roll()
+        self.wish = choices.best().cpu().numpy() if self.greedy else choices.sample(draws)
+        if self.epsilon:
+            evenly = self.network.choices((scores == ILLEGAL) * ILLEGAL).sample(draws[:, :-1])
+            self.wish = np.where(draws[:, -1:] < self.epsilon, evenly, self.wish)
+        return self.wish.clip(-1, 1) if self._world.spec.actions.dials else self.wish
+
+    def probabilities(self) -> Floats:
+        """Of each option at the last decision [games, options]. For dials, their means."""
+        scores = self.reading.scores[0]
+        if self.network.is_q:
+            scores = (scores < scores.amax(-1, keepdim=True)) * ILLEGAL
+        choices = self.network.choices(scores)
+        return (choices.probabilities() if isinstance(choices, Picks) else scores).cpu().numpy()
+
+    def values(self) -> Floats:
+        """The discounted reward that it expected at the last decision, in the game's own units."""
+        return self.reading.value[0].cpu().numpy() / np.float32(self.network.reward_scale)
+
+    def state(self) -> State:
+        return {"memory": self.memory.cpu().numpy().copy(), "dice": self._dice.holders.copy()}
+
+    def load_state(self, state: State) -> None:
+        self.memory = torch.tensor(state["memory"], device=self.network.device)
+        self._dice.holders[...] = state["dice"]

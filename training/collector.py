@@ -1,0 +1,98 @@
+"""Has a neural student play one window in every game, and works out returns and advantages."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..arena.world import Flags, Player, World
+from ..students.network import Reading
+from ..students.player import StudentPlayer
+from .model import Model
+from .recipe import Learning
+from .returns import lambda_returns
+from .rollout import Record, Rollout, Schedule
+from .windows import Windows
+
+
+class Collector:
+    def __init__(
+        self,
+        world: World,
+        model: Model,
+        schedule: Schedule,
+        teacher: Player | None,
+        learning: Learning,
+    ) -> None:
+        self.actor = StudentPlayer(model.student, world)
+        self.rollout = Rollout(world, self.actor, schedule, teacher)
+        self.rollout.on_time_out = self._value_final_observations
+        self.model = model
+        with_truth = model.critic is not None or model.seer is not None
+        self.record = Record(world, learning.window, with_truth)
+        self.values = torch.zeros(0)  # of the last window's steps, if it was `valued`
+        self._world, self._learning = world, learning
+        self._truth = np.zeros_like(self.record.truth[0])
+        self._end_value = self._tensor(np.zeros_like(self.record.reward))
+        self._row = 0
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.model.student.device)
+
+    def _value_now(self) -> Tensor:
+        if self._truth.size:
+            self._world.write_truth(self._truth)
+        reading = self.actor.read(self._world.observation)
+        return self.model.value(reading, self._tensor(self._truth[None]))[0]
+
+    def _value_final_observations(self, timed_out: Flags) -> None:
+        self._end_value[self._row] = self._value_now() * self._tensor(timed_out)
+
+    @torch.no_grad()
+    def collect(self, teacher_acts: Flags | None, valued: bool) -> Windows:
+        """`teacher_acts` is [steps, games]. The result shares buffers with the next."""
+        record, actor = self.record, self.actor
+        memory = actor.memory[None].clone()
+        readings = []
+        self._end_value.zero_()
+        for row in range(self._learning.window):
+            self._row = row
+            self.rollout.step(record, row, None if teacher_acts is None else teacher_acts[row])
+            readings.append(actor.reading)
+            if self._world.spec.actions.dials:  # PPO needs the action as drawn, not as clipped
+                np.copyto(record.action[row], actor.wish, where=record.own[row, :, None])
+        self.rollout.look(record, self._learning.window)
+        tensors = {name: self._tensor(array) for name, array in vars(record).items()}
+        tensors["reward"] = tensors["reward"] * self._learning.reward_scale
+        if self._world.spec.scaled:
+            tensors["observation"] = tensors["observation"].to(actor.reading.features.dtype)
+        unused = self._end_value[:0]
+        judged = self._judge(tensors, readings) if valued else (unused,) * 3
+        return Windows(
+            memory=memory,
+            end_value=self._end_value,
+            log_probability=judged[0],
+            target=judged[1],
+            advantage=judged[2],
+            **tensors,
+        )
+
+    def _judge(
+        self, played: dict[str, Tensor], readings: list[Reading]
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Log-probabilities of the actions, λ-returns, and normalised advantages."""
+        scores, value, features = (torch.cat([r[part] for r in readings]) for part in range(3))
+        reading = Reading(scores, value, features, readings[-1].memory)
+        self.values = self.model.value(reading, played["truth"][:-1])
+        ended, own = played["ended"], played["own"]
+        after = torch.cat([self.values[1:], self._value_now()[None]])
+        after = torch.where(ended, self._end_value, after)
+        # What follows somebody else's action is not the student's return.
+        cut = ended | ~own.roll(-1, 0)
+        learning = self._learning
+        target = lambda_returns(played["reward"], after, cut, learning.discount, learning.trace)
+        advantage = target - self.values
+        count = own.sum().clamp(min=1)
+        advantage = (advantage - (advantage * own).sum() / count) * own
+        advantage /= (advantage.square().sum() / count).sqrt() + 1e-8
+        choices = self.model.student.choices(scores)
+        return choices.log_probability(played["action"]), target, advantage

@@ -1,0 +1,143 @@
+"""The run loop that every member of a team goes through."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ..arena.registry import make_world
+from ..arena.world import World
+from .journal import Journal, read_checkpoint
+from .learner import DivergedError
+from .monitor import Monitor
+from .network_trainer import NetworkTrainer
+from .team import Team
+from .trainer import Job, Trainer
+
+CHECKPOINT_SECONDS = 20.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A run as it stands. `score` is the saved student's, on the development episodes."""
+
+    run: Path
+    steps: int
+    budget: int
+    seconds: float
+    phase: str
+    score: float | None
+    fitted_examples: int
+    model_calls: int
+    points: list[dict[str, float]]  # measurements so far, each with its "steps"
+    events: list[dict[str, Any]]  # each with "steps", "kind" and "text"
+
+    @property
+    def finished(self) -> bool:
+        return self.steps >= self.budget
+
+
+def make_trainer(job: Job, world: World, team: Team) -> Trainer:
+    if job.recipe.student.kind == "table":
+        from .table_trainer import TableTrainer
+
+        return TableTrainer(job, world, team)
+    return NetworkTrainer(job, world, team)
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
+def _stop_requests() -> Iterator[threading.Event]:
+    """Ctrl-C or SIGTERM asks for a stop after the round. A second one does not wait."""
+    requested = threading.Event()
+
+    def request(*_: object) -> None:
+        if requested.is_set():
+            raise KeyboardInterrupt
+        requested.set()
+
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    stops = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
+    before = {stop: signal.signal(stop, request) for stop in stops}
+    try:
+        yield requested
+    finally:
+        for stop, handler in before.items():
+            signal.signal(stop, handler)
+
+
+def _progress(run: Path, monitor: Monitor, seconds: float) -> Progress:
+    trainer, recipe = monitor.trainer, monitor.trainer.recipe
+    return Progress(
+        run=run,
+        steps=trainer.steps,
+        budget=recipe.steps,
+        seconds=seconds,
+        phase=recipe.phases[recipe.phase_at(trainer.steps)[0]].title,
+        score=monitor.guard.score if monitor.guard.weights else None,
+        fitted_examples=trainer.fitted * trainer.team.size,
+        model_calls=trainer.model_calls * trainer.team.size,
+        points=monitor.points,
+        events=monitor.events,
+    )
+
+
+def work(
+    job: Job, run: Path, team: Team, report: Callable[[Progress], None] | None = None
+) -> Progress:
+    """Train from the run's checkpoint, if it has one, until the budget ends or a stop is asked."""
+    with ExitStack() as stack:
+        stack.enter_context(single_threaded())
+        stop = stack.enter_context(_stop_requests())
+        games = team.share(job.recipe.learning.games)
+        world = stack.enter_context(closing(make_world(job.env, games)))
+        monitor = Monitor(make_trainer(job, world, team))
+        stack.callback(monitor.examiner.close)
+        # Only the leader needs the folder, so machines need no shared disk.
+        checkpoint = team.gather((team.leads and read_checkpoint(run)) or {})[0]
+        if checkpoint:
+            monitor.load_state(checkpoint["members"][team.rank])
+        journal = stack.enter_context(closing(Journal(run, monitor))) if team.leads else None
+        saved_at = time.monotonic()
+        began = saved_at - checkpoint.get("seconds", 0.0)
+        del checkpoint
+        stopping = monitor.finished
+        while not stopping:
+            try:
+                monitor.round(time.monotonic() - began)
+            except DivergedError as error:
+                monitor.note("diverged", str(error))
+                if journal:
+                    journal.write_history()
+                raise
+            overdue = time.monotonic() - saved_at > CHECKPOINT_SECONDS
+            stops, saves = team.totals(stop.is_set(), overdue)
+            stopping = monitor.finished or stops > 0
+            if journal:
+                journal.catch_up()
+            if stopping or saves:
+                saved_at = time.monotonic()
+                members = team.gather(monitor.state())
+                if journal:
+                    journal.save(members, saved_at - began)
+                del members
+            if report:
+                report(_progress(run, monitor, time.monotonic() - began))
+        if journal:
+            journal.catch_up()
+        return _progress(run, monitor, time.monotonic() - began)

@@ -1,0 +1,42 @@
+"""The student with the heads that only training uses."""
+
+import torch
+from torch import Tensor, nn
+
+from ..arena.world import WorldSpec
+from ..students.encoder import dense_layers
+from ..students.network import Network, Reading
+from .recipe import Recipe
+from .windows import Windows
+
+_CRITIC_WIDTH = 64
+
+
+class Model(nn.Module):
+    def __init__(self, spec: WorldSpec, recipe: Recipe) -> None:
+        super().__init__()
+        learning = recipe.learning
+        self.student = Network(spec, recipe.student, learning.reward_scale)
+        features = self.student.feature_size
+        self.critic = None
+        if learning.critic == "privileged" and spec.truth_size and not self.student.is_q:
+            hidden = dense_layers(features + spec.truth_size, [_CRITIC_WIDTH])
+            self.critic = nn.Sequential(*hidden, nn.Linear(_CRITIC_WIDTH, 1))
+        # It only ever imitates, so it shows where the teacher can be predicted.
+        self.mimic = nn.Linear(features, self.student.options) if learning.doubt else None
+        self.seer = nn.Linear(features, spec.truth_size) if learning.foresight else None
+
+    def value(self, reading: Reading, truth: Tensor) -> Tensor:
+        """The value that advantages are measured against."""
+        if self.critic is None:
+            return reading.value
+        inputs = torch.cat([reading.features, truth.to(reading.features.dtype)], -1)
+        value: Tensor = self.critic(inputs)[..., 0].float()
+        return value
+
+
+def read(network: Network, windows: Windows, rows: int) -> Reading:
+    """Unroll over the first `rows` observations, from the memory that each window began with."""
+    allowed = windows.allowed[:rows] if network.spec.masked else None
+    first = windows.first[:rows].cpu().numpy()
+    return network.forward(windows.observation[:rows], windows.memory[0], first, allowed)

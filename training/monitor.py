@@ -1,0 +1,145 @@
+"""What happens between rounds: probes, development scores, the collapse guard and ladder gates.
+
+All of it is timed by steps and never by the clock, so a run is the same however it is interrupted.
+"""
+
+import math
+from typing import Any
+
+from ..arena.world import State
+from ..curriculum.ladder import Ladder
+from .episodes import Tally
+from .examiner import Examiner
+from .guard import Guard
+from .network_trainer import NetworkTrainer
+from .probes import Probes
+from .trainer import Trainer
+
+POINTS = 100  # measurements in a run, however long
+
+
+class Monitor:
+    def __init__(self, trainer: Trainer) -> None:
+        self.trainer = trainer
+        self.examiner = Examiner(trainer)
+        self.guard = Guard()
+        self.points: list[dict[str, float]] = []
+        self.events: list[dict[str, Any]] = []
+        self._done = {"points": -1, "evaluations": 0, "gates": 0}
+        self._probes = None
+        probed = trainer.team.leads and trainer.recipe.watching.probes
+        if probed and isinstance(trainer, NetworkTrainer):
+            self._probes = Probes(trainer)
+
+    @property
+    def finished(self) -> bool:
+        return self.trainer.steps >= self.trainer.recipe.steps
+
+    def _reached(self, per_run: float) -> int:
+        return math.floor(per_run * min(self.trainer.steps / self.trainer.recipe.steps, 1))
+
+    def _take_turn(self, what: str, per_run: float) -> bool:
+        before, self._done[what] = self._done[what], self._reached(per_run)
+        return self._done[what] > before
+
+    def note(self, kind: str, text: str) -> None:
+        self.events.append({"steps": self.trainer.steps, "kind": kind, "text": text})
+
+    def round(self, seconds: float) -> None:
+        """Train for one round, and then do whatever is due."""
+        trainer, recipe = self.trainer, self.trainer.recipe
+        phase = recipe.phases[recipe.phase_at(trainer.steps)[0]]
+        scalars = trainer.advance()
+        ladder = trainer.course.ladder
+        if ladder and ladder.gate and self._take_turn("gates", 1 / ladder.settings.check_every):
+            self._try_gates(ladder)
+        evaluate = self._take_turn("evaluations", recipe.watching.evaluations)
+        if not (self._take_turn("points", POINTS) or evaluate):
+            return
+        scalars |= self._measure()
+        guarding = recipe.watching.guard and phase.objective == "reinforce" and not recipe.lineage
+        if evaluate or (guarding and self.guard.suspects(scalars.get("probe/move_mass"))):
+            scalars |= self._evaluate(scalars.get("probe/move_mass"), guarding)
+        if ladder:
+            scalars |= _ladder_scalars(ladder)
+        finite = {name: value for name, value in scalars.items() if math.isfinite(value)}
+        self.points.append({"steps": trainer.steps, "seconds": seconds, **finite})
+        if self.finished and ladder and ladder.gate:
+            self._note_held(ladder)
+
+    def _measure(self) -> dict[str, float]:
+        trainer = self.trainer
+        own = {
+            "probes": self._probes.measure() if self._probes else {},
+            "tally": trainer.course.tally.columns,
+        }
+        trainer.course.tally = Tally()
+        shared = trainer.team.gather(own)
+        tally = Tally()
+        for member in shared:
+            tally.extend(member["tally"])
+        figures = tally.figures(trainer.world) if len(tally) else {}
+        return {**shared[0]["probes"], **{f"train/{name}": x for name, x in figures.items()}}
+
+    def _evaluate(self, move_mass: float | None, guarding: bool) -> dict[str, float]:
+        trainer, guard = self.trainer, self.guard
+        tally = self.examiner.develop()
+        figures = tally.figures(trainer.world)
+        score = figures["score"]
+        error = float(tally.scores(trainer.world).std(ddof=1)) / math.sqrt(len(tally))
+        if guarding and guard.sees_statue(move_mass, score, error):
+            self.note(
+                "collapse",
+                f"A statue is forming: move mass fell from {guard.move_mass:.1%} to "
+                f"{move_mass:.1%}, and the score from {guard.score:.4g} to {score:.4g}. "
+                f"Going back to the student of step {guard.steps:,}, with a firmer hand-off.",
+            )
+            trainer.recover(guard.weights)
+        elif guard.prefers(score, error) or not trainer.recipe.watching.guard:
+            guard.weights, guard.score, guard.steps = trainer.weights(), score, trainer.steps
+            guard.move_mass = move_mass or 0.0
+        return {f"development/{name}": x for name, x in {**figures, "error": error}.items()}
+
+    def _try_gates(self, ladder: Ladder) -> None:
+        while ladder.gate:
+            rung = ladder.highest.name
+            verdict = self.examiner.examine(ladder)
+            if not verdict.passed:
+                return
+            self.note(
+                "unlock",
+                f"Mastered '{rung}' by {verdict.margin:.3g}; '{ladder.highest.name}' is open.",
+            )
+
+    def _note_held(self, ladder: Ladder) -> None:
+        verdict, gate = ladder.verdict, ladder.gate
+        assert gate is not None
+        text = f"The budget ended below the top: the gate of '{ladder.highest.name}' held"
+        if verdict:
+            text += (
+                f". The lower bound of its {gate.metric} was {verdict.bound:.4g}, "
+                f"{-verdict.margin:.3g} short of {verdict.needed:.4g}"
+            )
+        self.note("held", f"{text}.")
+
+    def state(self) -> State:
+        return {
+            "trainer": self.trainer.state(),
+            "examiner": self.examiner.state(),
+            "guard": vars(self.guard),
+            "points": self.points,
+            "events": self.events,
+            "done": self._done,
+        }
+
+    def load_state(self, state: State) -> None:
+        self.trainer.load_state(state["trainer"])
+        self.examiner.load_state(state["examiner"])
+        self.guard = Guard(**state["guard"])
+        self.points, self.events, self._done = state["points"], state["events"], state["done"]
+
+
+def _ladder_scalars(ladder: Ladder) -> dict[str, float]:
+    shares = zip(ladder.rungs, ladder.mix().tolist(), strict=False)
+    scalars = {"ladder/open_rungs": ladder.opened} | {f"mix/{r.name}": x for r, x in shares}
+    return scalars | ({"ladder/gate_margin": ladder.verdict.margin} if ladder.verdict else {})

@@ -1,0 +1,109 @@
+"""Finds the player that a name stands for. torch is imported only for a neural student."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..arena.errors import UserError, suggest
+from ..arena.registry import PANDA, built_in_name
+from ..arena.settings import plain
+from ..arena.world import Array, Player, PlayerMaker, World
+from ..students.store import Card, build_network, read_student, require_same_game
+from ..teachers.baselines import Random, Still
+from .references import named, require_trust
+from .runs import STUDENT, latest_run
+
+SCRIPTED = ("expert", "honest", "still", "random")
+
+
+@dataclass(frozen=True)
+class Cast:
+    """A player, and the game that it is to play."""
+
+    name: str
+    env: Any
+    make: PlayerMaker
+    file: Path | None = None  # a student's
+    run: Path | None = None
+
+
+def _scripted(name: str, world: World) -> Player:
+    if name in ("still", "random"):
+        return (Still if name == "still" else Random)(world)
+    from ..arena.panda.world import PandaWorld
+
+    if isinstance(world, PandaWorld):
+        from ..teachers.expert import Expert
+        from ..teachers.honest import Honest
+
+        return Expert(world) if name == "expert" else Honest(world.size)
+    if name == "expert" and world.spec.states:
+        from ..teachers.solvers import solver_player
+
+        return solver_player(world)
+    raise UserError(f"'{name}' cannot play {world.spec.name}. Name a teacher as FILE.py:NAME.")
+
+
+def student_maker(card: Card, weights: dict[str, Array], greedy: bool = False) -> PlayerMaker:
+    def make(world: World) -> Player:
+        require_same_game(card.world, world.spec)
+        if card.shape.kind == "table":
+            from ..students.table import TablePlayer
+
+            return TablePlayer(weights, world)
+        from ..students.player import StudentPlayer
+
+        return StudentPlayer(build_network(card, weights), world, greedy)
+
+    return make
+
+
+def _student(path: Path, env: Any, greedy: bool, trust: bool) -> Cast:
+    file = path / STUDENT if path.is_dir() else path
+    if not file.exists():
+        raise UserError(f"{path} holds no student. Is it a run folder that has begun to train?")
+    card, weights = read_student(file)
+    if env is None:
+        require_trust(card.env, trust)
+    run = file.parent if file.name == STUDENT else None
+    name = run.resolve().name if run else file.stem
+    return Cast(
+        name, card.env if env is None else env, student_maker(card, weights, greedy), file, run
+    )
+
+
+def _users_teacher(teacher: Any) -> PlayerMaker:
+    def make(world: World) -> Player:
+        from ..teachers.user import user_teacher
+
+        return user_teacher(teacher, world)
+
+    return make
+
+
+def find_player(
+    player: Any = None, env: Any = None, *, greedy: bool = False, trust: bool = False
+) -> Cast:
+    """`player` is a scripted player's name, a run folder, a student file or a user's teacher.
+
+    Without one, it is the latest run. Without `env`, a student plays the game that it learned,
+    and anybody else the panda arena.
+    """
+    if player is None:
+        player = latest_run()
+    if env is not None and not built_in_name(env):
+        named(env)
+    game = PANDA if env is None else env
+    if callable(player):
+        return Cast(getattr(player, "__name__", "teacher"), game, _users_teacher(player))
+    name = plain(str(player))
+    if isinstance(player, str) and name in SCRIPTED:
+        return Cast(name, game, lambda world: _scripted(name, world))
+    if Path(player).exists():
+        return _student(Path(player), env, greedy, trust)
+    if ":" in str(player)[2:]:
+        return Cast(str(player).rpartition(":")[2], game, _users_teacher(named(str(player))))
+    raise UserError(
+        f"'{player}' is not a player, a run folder, a student file or FILE.py:NAME. "
+        + suggest(str(player), SCRIPTED)
+    )

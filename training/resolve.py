@@ -1,0 +1,204 @@
+"""From a preset or a file, and the user's choices, to a job with nothing left open."""
+
+import contextlib
+import itertools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from ..arena.errors import UserError, suggest
+from ..arena.registry import PANDA, built_in_name, make_world
+from ..arena.settings import plain, read_toml
+from ..arena.user.code import absolute
+from ..arena.world import World
+from ..curriculum.ladder import LadderSettings, read_ladder
+from ..students.store import require_known_format
+from .adapt import adapt
+from .course import Course
+from .players import SCRIPTED, find_player
+from .recipe import FORMAT, Recipe, parse_steps
+from .references import FROM_PYTHON, fingerprints, named, require_trust
+from .trainer import Job
+
+PRESETS = Path(__file__).with_name("presets")
+MAX_PARAMETERS = 20_000_000
+MAX_ROUND_FLOATS = 500_000_000
+_NONE = "none"
+
+Table = dict[str, Any]
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Table:
+    """Tables merge key by key; anything else is replaced. Our own keys are spelt plainly."""
+    result = dict(base)
+    for key, value in changes.items():
+        known = result.get(plain(key))
+        both = isinstance(value, Mapping) and isinstance(known, Mapping)
+        result[plain(key)] = merged(known, value) if both else value  # type: ignore[arg-type]
+    return result
+
+
+def _preset(name: str, env: Any, kind: str, taught: bool) -> Table:
+    """presets/FAMILY/NAME[.KIND][.untaught].toml, the most particular that there is."""
+    family = "arena" if env == PANDA else "small" if built_in_name(env) else "user"
+    name = plain(name)
+    untaught = [] if taught else [f"{name}.{kind}.untaught", f"{name}.untaught"]
+    for stem in (*untaught[:1], f"{name}.{kind}", *untaught[1:], name):
+        if (path := PRESETS / family / f"{stem}.toml").is_file():
+            table = read_toml(path)
+            parent = table.pop("extends", None)
+            return merged(read_toml(path.with_name(f"{parent}.toml")), table) if parent else table
+    names = sorted({path.name.partition(".")[0] for path in (PRESETS / family).glob("*.toml")})
+    raise UserError(
+        f"'{name}' is not a recipe file or a preset for this game. {suggest(name, names)}"
+    )
+
+
+def _without_teacher(phases: list[Table]) -> list[Table]:
+    kept = [phase for phase in phases if phase["objective"] == "reinforce"]
+    if not kept:
+        raise UserError("This recipe only imitates, so it needs a --teacher.")
+    return [phase | {"pull": 0, "teacher_share": 0} for phase in kept]
+
+
+def _read(recipe: str | Path | Mapping[str, Any] | Recipe) -> tuple[Table, str, Path]:
+    """What the user wrote, what to call it in messages, and where its paths start from."""
+    if isinstance(recipe, Recipe):
+        recipe = recipe.model_dump(exclude_none=True)
+    if isinstance(recipe, Mapping):
+        return merged({}, recipe), "The recipe", Path()
+    path = Path(recipe)
+    if not path.is_file() and path.suffix.lower() != ".toml":
+        return {"extends": str(recipe)}, f"The recipe '{recipe}'", Path()
+    written = read_toml(path)
+    table = merged({}, written)
+    if len(table) < len(written):
+        raise UserError(f"{path} gives a key twice, in different spellings. Keep one.")
+    if isinstance(table.get("format"), int):
+        require_known_format(table["format"], FORMAT, path)
+    for key in ("env", "teacher", "extends"):
+        if not isinstance(table.get(key, ""), str):
+            raise UserError(f"{path}, {key}: it must be text in quotes.")
+    return table, str(path), path.parent
+
+
+def _reference(given: Any, written: str | None, folder: Path, trust: bool) -> Any:
+    """A game or a teacher: the one given directly, or else the one written in the recipe."""
+    if given is None and written is not None:
+        with contextlib.chdir(folder):
+            given = _canonical(written.strip())
+            require_trust(given, trust)
+        return given
+    return named(_canonical(str(given))) if isinstance(given, str | Path) else given
+
+
+def _canonical(reference: str) -> str:
+    if name := built_in_name(reference):
+        return f"tutelage.arena:{name}"
+    if plain(reference) in (*SCRIPTED, _NONE):
+        return plain(reference)
+    return str(Path(reference).resolve()) if Path(reference).exists() else absolute(reference)
+
+
+def _ladder(given: Any, folder: Path, world: World) -> Any:
+    if not isinstance(given, str | Path):
+        return given
+    if plain(str(given)) == _NONE:
+        return None
+    ladder = read_ladder(given, folder)
+    ladder.check(world, str(given))
+    return ladder
+
+
+def _check(job: Job, world: World, source: str) -> None:
+    """Refuse now what would otherwise fail once the run has begun."""
+    recipe, spec = job.recipe, world.spec
+    if recipe.student.kind == "table" and not spec.states:
+        raise UserError(f"A table needs states that can be listed, and {spec.name} has too many.")
+    if recipe.student.kind == "qnet" and len(spec.actions.choices) != 1:
+        raise UserError(f"A Q-network needs one Discrete action, which {spec.name} lacks.")
+    shape, learning = recipe.student, recipe.learning
+    widths = (spec.observation_size, *shape.encoder, 4 * shape.memory, *shape.head)
+    parameters = sum(a * b for a, b in itertools.pairwise(widths)) + 4 * shape.memory**2
+    if parameters > MAX_PARAMETERS:
+        raise UserError(f"{source}: the student is over the limit of {MAX_PARAMETERS:,} weights.")
+    rows = max(learning.games * learning.window, *(phase.store for phase in recipe.phases))
+    if rows * spec.observation_size > MAX_ROUND_FLOATS:
+        raise UserError(
+            f"{source}: {rows:,} steps at once are over the limit of {MAX_ROUND_FLOATS:,} "
+            "observed numbers. Lower games, window or store."
+        )
+    if recipe.ladder:
+        _check_ladder(recipe.ladder, job, world, source)
+    Course(recipe, world)
+    if job.teacher != _NONE:
+        find_player(job.teacher, job.env).make(world)
+
+
+def _check_ladder(ladder: LadderSettings, job: Job, world: World, source: str) -> None:
+    ladder.check(world, source)
+    relative = any((rung.gate or ladder.gate).threshold is None for rung in ladder.rungs)
+    if relative and job.teacher == _NONE and job.env != PANDA:
+        raise UserError(f"{source}: with no teacher to measure against, gates need a threshold.")
+
+
+def resolve(
+    recipe: str | Path | Mapping[str, Any] | Recipe = "default",
+    *,
+    env: Any = None,
+    teacher: Any = None,
+    student: str | None = None,
+    ladder: str | Path | LadderSettings | None = None,
+    steps: int | str | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    device: str | None = None,
+    trust: bool = False,
+) -> Job:
+    """Arguments win over the recipe, and the recipe over the preset that it `extends`."""
+    table, source, folder = _read(recipe)
+    env = _reference(env, table.pop("env", None), folder, trust)
+    env = PANDA if env is None else env
+    teacher = _reference(teacher, table.pop("teacher", None), folder, trust)
+    chosen = {
+        "student": {"kind": student} if student else {},
+        "machine": {k: v for k, v in (("workers", workers), ("device", device)) if v is not None},
+        **({} if seed is None else {"seed": seed}),
+    }
+    table = merged(table, {key: value for key, value in chosen.items() if value != {}})
+    # A resolved recipe states its format, and stands alone whatever the presets are by now.
+    if "format" not in table:
+        written = table.get("student")
+        kind = merged({}, written).get("kind") if isinstance(written, Mapping) else None
+        taught = env == PANDA if teacher is None else teacher != _NONE
+        preset = _preset(
+            table.pop("extends", "default"), env, plain(str(kind or "recurrent")), taught
+        )
+        if teacher is None:
+            teacher = preset.get("teacher", "honest" if env == PANDA else _NONE)
+        if teacher == _NONE and "phases" not in table:
+            preset["phases"] = _without_teacher(preset["phases"])
+        own, table = table, merged(preset, table)
+    else:
+        own, teacher = table, teacher or _NONE
+    for key, value in (("env", env), ("teacher", teacher)):
+        table[key] = value if isinstance(value, str) else FROM_PYTHON
+    table["code"] = fingerprints(table["env"], table["teacher"])
+    with contextlib.closing(make_world(env, 1)) as world:
+        if ladder is not None:
+            table["ladder"], folder = ladder, Path()
+        table["ladder"] = _ladder(table.get("ladder"), folder, world)
+        job = Job(Recipe.parse(table, source), env, teacher)
+        _check(job, world, source)
+        resolved = adapt(job, world, own)
+    return Job(resolved if steps is None else resolved.with_steps(_steps(steps)), env, teacher)
+
+
+def _steps(given: int | str) -> int:
+    try:
+        steps: int = parse_steps(str(given))
+    except ValueError as error:
+        raise UserError(f"--steps: {error}") from None
+    if not steps:
+        raise UserError("--steps must be at least 1.")
+    return steps
