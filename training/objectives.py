@@ -73,6 +73,9 @@ def policy_loss(
     if blend.pull:
         trust = _trust(model, reading, windows, learning.doubt, loss)
         loss.add("loss/imitation", blend.pull, trust * choices.miss(windows.label), windows.live)
+        if learning.dissent:
+            unsure = (1 - trust) * choices.entropy()
+            loss.add("hand_off/dissent", -blend.pull * learning.dissent, unsure, windows.live)
     if blend.critic:
         error = (reading.value - windows.target).square()
         if model.critic is not None:

@@ -105,6 +105,7 @@ class Learning(Settings):
     foresight: Weight = 0.0
     # Trust a label by (how well an imitation-only head predicts it) to this power; 0 trusts all.
     doubt: Weight = 0.0
+    dissent: Weight = 0.0  # an entropy bonus where labels are doubted, so other choices get tried
     margin: Weight = 0.1  # by which a Q-network must prefer the teacher's action
     target_every: int = Field(100, ge=1)  # updates between refreshes of its target network
     initial_value: float = 0.0  # of a table

@@ -37,13 +37,13 @@ def load(reference: str) -> Any:
             if callable(value) and getattr(value, "__module__", None) == module.__name__
         ]
         hint = suggest(name, offered) if offered else "It defines no function or class."
-        raise UserError(f"{_split(reference)[0]} has no '{name}'. {hint}")
+        raise UserError(f"{split(reference)[0]} has no '{name}'. {hint}")
     return getattr(module, name)
 
 
 def load_module(reference: str) -> tuple[ModuleType, str]:
     """The imported module of `reference`, and the name after its colon."""
-    place, name = _split(reference)
+    place, name = split(reference)
     file = _source(place)
     if file is None:
         what = "file" if _is_file(place) else "module"
@@ -60,7 +60,7 @@ def absolute(reference: str) -> str:
     """The same reference, in a form that works from any folder where there is one."""
     if not names_code(reference):
         return reference
-    place, name = _split(reference)
+    place, name = split(reference)
     if _is_file(place):
         return f"{Path(place).expanduser().resolve()}:{name}"
     file = _source(place)
@@ -70,19 +70,26 @@ def absolute(reference: str) -> str:
 
 
 def fingerprint(reference: str) -> str:
-    """A digest of the named file and of the neighbours that it imports. Nothing is executed."""
-    file = _source(_split(reference)[0]) if names_code(reference) else None
+    """A digest of `sources`, or "" if there are none."""
+    text = b"".join(found := sources(reference).values()).replace(b"\r\n", b"\n")
+    return hashlib.sha256(text).hexdigest()[:16] if found else ""
+
+
+def sources(reference: str) -> dict[Path, bytes]:
+    """The named file, and then the neighbours that it imports. Nothing is executed."""
+    file = _source(split(reference)[0]) if names_code(reference) else None
     if file is None:
-        return ""
-    sources: dict[Path, bytes] = {}
+        return {}
+    found: dict[Path, bytes] = {}
     waiting = [file]
     while waiting:
         path = waiting.pop()
-        if path not in sources and path.is_file():
-            sources[path] = path.read_bytes().replace(b"\r\n", b"\n")
-            for module in _IMPORT.findall(sources[path]):
-                waiting.append(file.parent / f"{module.decode().strip('.').replace('.', '/')}.py")
-    return hashlib.sha256(b"".join(sources.values())).hexdigest()[:16]
+        if path not in found and path.is_file():
+            found[path] = path.read_bytes()
+            for module in _IMPORT.findall(found[path]):
+                target = file.parent.joinpath(*module.decode().strip(".").split("."))
+                waiting += [Path(f"{target}.py"), target / "__init__.py"]
+    return found
 
 
 def remember(reference: str) -> None:
@@ -112,13 +119,14 @@ def require_trust(reference: str, trusted: bool) -> None:
 
 def _note(reference: str) -> Path:
     # By file, since the same module name may mean other code in another folder.
-    place, name = _split(absolute(reference))
+    place, name = split(absolute(reference))
     key = hashlib.sha256(os.fsencode(f"{_source(place)}\n{place}\n{name}")).hexdigest()
     home = os.environ.get("TUTELAGE_HOME") or platformdirs.user_data_dir("tutelage")
     return Path(home) / "trusted" / key
 
 
-def _split(reference: str) -> tuple[str, str]:
+def split(reference: str) -> tuple[str, str]:
+    """The file or module, and the name in it."""
     match = _REFERENCE.fullmatch(reference)
     if match is None:
         raise UserError(f"'{reference}' names no code. Write FILE.py:NAME or module:NAME.")
