@@ -1,5 +1,6 @@
 """`tutelage watch`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -38,6 +39,8 @@ def watch(
     ] = None,
 ) -> None:
     """Watch players side by side on one seed. Press H in the window for its keys."""
+    # A student of one game gains nothing from threads, and waiting for them drops frames.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     from .. import viewer
 
     viewer.watch(

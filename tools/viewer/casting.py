@@ -68,8 +68,8 @@ def follow_training(show: Show, casts: Sequence[Cast], find: Finder) -> Callable
                 if stamp != saved_at[reel]:
                     saved_at[reel] = stamp
                     reel.hand_over(find(file).make(reel.world))
-                    show.announce(f"{reel.name}: a newer student plays on")
+                    reel.announce("A newer student plays on")
             except (OSError, UserError):
-                show.announce(f"{reel.name}: its file cannot be read, so the last student plays on")
+                reel.announce("Unreadable file: keeping the last student")
 
     return reload

@@ -11,6 +11,7 @@ from PIL import GifImagePlugin, Image
 
 from ...arena.errors import UserError
 from ...arena.world import Array
+from ...students.store import write_atomically
 from .pictures import Picture
 from .screen import draw_screen
 from .show import Show
@@ -40,15 +41,7 @@ def record_gif(show: Show, path: Path, seconds: float) -> None:
         pixels = np.frombuffer(pygame.image.tobytes(surface, "RGB"), np.uint8)
         pictures.append(Picture.of(pixels.reshape(size[1], size[0], 3)))
         show.play(_FRAME_MS / 1000)
-    unfinished = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with unfinished.open("wb") as file:
-            file.writelines(_encode(pictures))
-        unfinished.replace(path)
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}.") from None
-    finally:
-        unfinished.unlink(missing_ok=True)
+    write_atomically(path, b"".join(_encode(pictures)))
 
 
 def _palette(pictures: Sequence[Picture]) -> Image.Image:

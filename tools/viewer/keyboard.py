@@ -30,7 +30,7 @@ class Keyboard:
         self.engaged = False  # every episode waits for a first key
         self.legend: list[tuple[str, str]] = []  # keys, and what they do
         self._held: dict[int, int] = {}  # since when
-        self._tapped: set[int] = set()
+        self._tapped: list[int] = []
         self._keys: list[tuple[int, ...]] = []  # by option; for dials, down and up in turn
         if isinstance(world, PandaWorld):
             self._keys = [*_DIRECTIONS.values(), _SHIFT]
@@ -73,7 +73,7 @@ class Keyboard:
         if not any(key in keys for keys in self._keys):
             return False
         self._held[key] = pygame.time.get_ticks()
-        self._tapped.add(key)
+        self._tapped.append(key)
         # Shift alone is no move: it may be on its way to "?" or "+".
         self.engaged |= key not in _SHIFT
         return key not in _SHIFT
@@ -91,10 +91,13 @@ class Keyboard:
             return None
         actions = self._world.spec.actions
         hold = actions.groups.get("hold", ())
-        delay = 0 if hold or actions.dials else _REPEAT_AFTER_MS
-        now = pygame.time.get_ticks()
-        keys = self._tapped | {key for key, since in self._held.items() if now - since >= delay}
-        self._tapped = set()
+        if hold or actions.parts > 1 or actions.dials:
+            keys, self._tapped = {*self._tapped, *self._held}, []
+        elif self._tapped:  # where the game waits for keys, each tap is one step
+            keys = {self._tapped.pop(0)}
+        else:
+            now = pygame.time.get_ticks()
+            keys = {key for key, since in self._held.items() if now - since >= _REPEAT_AFTER_MS}
         down = np.array([not keys.isdisjoint(bound) for bound in self._keys], np.int64)
         if isinstance(self._world, PandaWorld):
             return np.array([[_panda_action(int(self._world.games["heading"][0]), *down)]])

@@ -29,8 +29,8 @@ def draw_panel(
     top, foot = round(44 * unit), round((80 if wide else 124) * unit)
     stage = pygame.Rect(box.left, box.top + top, box.width, max(box.height - top - foot, 1))
 
-    for edge in (box.top, stage.bottom - top):
-        height = 2 * top if edge == box.top else foot + top
+    # The card's two ends only: the game covers the rest.
+    for edge, height in ((box.top, 2 * top), (stage.bottom - top, foot + top)):
         rounded(surface, CARD, pygame.Rect(box.left, edge, box.width, height), round(10 * unit))
     middle = box.top + top / 2
     score = signed(moment.total, whole=show.is_arena)
@@ -82,7 +82,9 @@ def _fitted(picture: Picture, room: tuple[int, int]) -> pygame.Surface:
 
 def _draw_captions(view: pygame.Surface, unit: float, show: Show, reel: Reel) -> None:
     box, size = view.get_rect(), round(15 * unit)
-    if show.sensed:
+    if notice := reel.notice:
+        draw_label(view, (box.centerx, 20 * unit), notice, size - 2, BACKGROUND, TEXT)
+    elif show.sensed:
         draw_label(
             view, (box.centerx, 20 * unit), "only what he senses", size - 2, TEXT, BACKGROUND
         )

@@ -1,5 +1,6 @@
 """One player's episode: played as far as anybody has looked, and kept so that it can be rewound."""
 
+import time
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
@@ -19,6 +20,7 @@ _GAME = np.zeros(1, np.int64)
 MAX_PICTURE_BYTES = 256_000_000
 # A student that takes over in mid-episode first reads this many observations.
 _BRIEFING_STEPS = 100
+_NOTICE_SECONDS = 3.0
 
 
 @runtime_checkable
@@ -50,16 +52,22 @@ class Reel:
         self.name, self.world, self.player = name, world, player
         self.moments: list[Moment] = []
         self.start = Start(0)
+        self.ended = False
         self.first = 0  # the earliest moment that can still be shown
         self._picture_bytes = 0
+        self._notice = "", 0.0
 
     @property
     def last(self) -> int:
         return len(self.moments) - 1
 
     @property
-    def ended(self) -> bool:
-        return bool(self.world.terminated[0] or self.world.truncated[0])
+    def notice(self) -> str:
+        words, until = self._notice
+        return words if time.monotonic() < until else ""
+
+    def announce(self, words: str) -> None:
+        self._notice = words, time.monotonic() + _NOTICE_SECONDS
 
     def begin(self, start: Start) -> None:
         self.start, self.moments, self.first, self._picture_bytes = start, [], 0, 0
@@ -72,8 +80,11 @@ class Reel:
 
     def _reset_world(self) -> None:
         self.world.reset(_GAME, [self.start])
-        if self.world.filler[0]:
-            self.world.step(self.world.spec.actions.zeros(1))
+        self.ended = False
+
+    def _step_world(self, action: Array) -> None:
+        self.world.step(action)
+        self.ended = bool(self.world.terminated[0] or self.world.truncated[0])
 
     def step(self) -> bool:
         """Play one more decision, unless it waits for a human."""
@@ -82,7 +93,7 @@ class Reel:
             moment.action = self.player.action()
         if moment.action is None:
             return False
-        self.world.step(moment.action)
+        self._step_world(moment.action)
         self._look(float(self.world.reward[0]))
         return True
 
@@ -142,7 +153,7 @@ class Reel:
             if self.ended or not np.array_equal(self.world.observation, moment.observation):
                 return False
             if moment is not self.moments[index] and moment.action is not None:
-                self.world.step(moment.action)
+                self._step_world(moment.action)
         for moment in self.moments[index + 1 :]:
             self._drop_picture(moment)
         del self.moments[index + 1 :]

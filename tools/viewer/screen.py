@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pygame
 
-from ...arena.panda.drawing.marks import dot, draw_label
+from ...arena.panda.drawing.marks import dot
 from ...arena.panda.drawing.pen import rounded
 from .panel import draw_panel
 from .show import Show
@@ -16,10 +16,10 @@ _GAP = 8
 
 KEYS = (
     ("Space", "pause"),
-    (",   .", "step back, step on"),
+    ("Comma, period", "step back, step on"),
     ("Backspace", "rewind while held"),
     ("Click the bar", "go to a moment"),
-    ("−   +", "slower, faster"),
+    ("Minus, plus", "slower, faster"),
     ("N", "next seed"),
     ("R", "this seed again"),
     ("H", "this help"),
@@ -60,8 +60,6 @@ def draw_screen(surface: pygame.Surface, show: Show, interactive: bool = False) 
             column * cell[0] + _GAP, row * cell[1] + _GAP, cell[0] - _GAP, cell[1] - _GAP
         )
         followed = draw_panel(surface, box, unit, show, reel)
-    if notice := show.notice:
-        draw_label(surface, (width / 2, 72 * unit), notice, round(15 * bar_unit), BACKGROUND, TEXT)
     return Drawn(_draw_timeline(surface, bar, bar_unit, show, interactive), followed)
 
 
@@ -90,7 +88,7 @@ def _draw_timeline(
 
 
 def draw_help(surface: pygame.Surface, show: Show) -> None:
-    legend = show.keyboard.legend if show.keyboard else [("Left   Right", "step back, step on")]
+    legend = show.keyboard.legend if show.keyboard else []
     lines = [*legend, *(ARENA_KEYS if show.is_arena else ()), *KEYS]
     unit = min(surface.height / (28 * len(lines) + 100), surface.width / 500, 1.15)
     card = pygame.Rect(0, 0, 470 * unit, (28 * len(lines) + 72) * unit)

@@ -12,7 +12,6 @@ from .reel import Reel
 
 SPEEDS = (0.125, 0.25, 0.5, 1, 2, 4, 8, 16)
 CURTAIN_SECONDS = 2.0  # the final scores stay up this long
-_NOTICE_SECONDS = 3.0
 
 
 class Show:
@@ -24,7 +23,7 @@ class Show:
         self.reels = reels
         self.world = reels[0].world
         self.is_arena = isinstance(self.world, PandaWorld)
-        self.pace: float = getattr(self.world, "steps_per_second", 10)
+        self.pace = self.world.steps_per_second
         self.human = next((reel for reel in reels if isinstance(reel.player, Keyboard)), None)
         self.rung = ""
         self.playhead = 0.0
@@ -38,7 +37,6 @@ class Show:
         self.on_leaving: Callable[[], None] = lambda: None
         self._seeds, self._situation = iter(seeds), situation
         self._curtain = 0.0
-        self._notice = "", 0.0
         self._take_seed()
 
     @property
@@ -59,14 +57,6 @@ class Show:
         """Of the timeline: the episode's, where that is known."""
         ended = all(reel.ended for reel in self.reels)
         return max(self.played, 1 if ended else self.world.spec.horizon or 100)
-
-    @property
-    def notice(self) -> str:
-        words, until = self._notice
-        return words if time.monotonic() < until else ""
-
-    def announce(self, words: str) -> None:
-        self._notice = words, time.monotonic() + _NOTICE_SECONDS
 
     def _take_seed(self) -> None:
         seed = next(self._seeds, None)
@@ -122,4 +112,4 @@ class Show:
         self.paused = False
         if self.human and self.index < self.human.last and not self.human.cut(self.index):
             self.restart()
-            self.announce("This game does not repeat from its seed, so it begins again")
+            self.human.announce("The seed did not repeat: starting over")

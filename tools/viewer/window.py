@@ -47,6 +47,9 @@ class Window:
         wanted = {1: (1200, 860), 2: (1300, 760), 3: (1440, 760)}.get(len(show.reels), (1440, 1000))
         desktop = pygame.display.get_desktop_sizes()[0]
         size = [min(want, int(room * 0.9)) for want, room in zip(wanted, desktop, strict=True)]
+        if pygame.display.get_driver() == "x11":
+            # Frames are drawn in memory. A detour through software OpenGL doubles their cost.
+            os.environ.setdefault("SDL_FRAMEBUFFER_ACCELERATION", "0")
         title = f"Tutelage: {', '.join(reel.name for reel in show.reels)}"
         self._window = pygame.Window(title, size, resizable=True)
         self._window.minimum_size = _SMALLEST

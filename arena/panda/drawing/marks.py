@@ -97,6 +97,16 @@ def pointer(colour: Colour, radius: float, turns_32: int) -> Sprite:
     return pen.sprite()
 
 
+@_cached
+def dart(colour: Colour, length: float, scale: float, turns_32: int) -> Sprite:
+    pen = Pen(length + 4, scale)
+    pen.place((0, 0), turns_32 * math.tau / 32)
+    points = [(length * x, length * y) for x, y in ((1, 0), (-0.7, 0.7), (-0.3, 0), (-0.7, -0.7))]
+    pen.stroke(INK, [*points, points[0]], 3.5)
+    pen.shape(colour, points)
+    return pen.sprite()
+
+
 def draw_label(
     surface: pygame.Surface, at: Point, words: str, size: int, colour: Colour, ground: Colour
 ) -> None:

@@ -97,7 +97,7 @@ def polar(centre: Point, angle: float, radius: float) -> Point:
 
 
 def arc(centre: Point, radius: float, start: float, end: float) -> list[Point]:
-    pieces = max(math.ceil(abs(end - start) / 0.15), 1)
+    pieces = max(math.ceil(abs(end - start) / 0.08), 1)
     return [polar(centre, start + (end - start) * i / pieces, radius) for i in range(pieces + 1)]
 
 

@@ -68,6 +68,7 @@ def draw_sensed(
     _draw_sensor(surface, camera, hat, heading)
     _draw_obstacles(surface, camera, seen)
     draw_ghosts(surface, camera, ghosts)
+    _draw_movement(surface, camera, seen, hat)
 
     pose = hat_pose(seen["floored"] > 0, seen["rolling"] > 0, seen["striding"] > 0)
     figures = [(hat, panda(pose, scale, heading, now.tick * 0.3, True))]
@@ -86,7 +87,6 @@ def draw_sensed(
         figures.append((between(origins[0] if origins else place, place, now.share), figure))
     for place, figure in sorted(figures, key=lambda each: each[0][1]):
         figure.draw(surface, camera.at(place))
-    _draw_movement(surface, camera, seen, hat)
 
 
 def _draw_floor(surface: pygame.Surface, camera: Camera) -> None:
@@ -127,6 +127,6 @@ def _draw_movement(surface: pygame.Surface, camera: Camera, seen: Record, hat: P
         spot = polar(hat, angle, _distance(seen["edge_near"][bearing], SENSOR.periphery_px))
         closing, crossing = seen["edge_closing"][bearing], seen["edge_crossing"][bearing]
         course = angle + math.atan2(crossing, -closing)
-        colour, radius = (RED, 14) if math.hypot(closing, crossing) > 0.5 else (SKY, 9)
-        blip = marks.pointer(colour, radius * camera.scale, round(course / math.tau * 32))
+        colour, length = (RED, 24) if math.hypot(closing, crossing) > 0.5 else (SKY, 15)
+        blip = marks.dart(colour, length, camera.scale, round(course / math.tau * 32))
         blip.draw(surface, camera.at(spot))
