@@ -7,10 +7,9 @@ import numpy as np
 
 from ..arena.errors import UserError
 from ..arena.kernel import kernel
-from ..arena.panda.geometry import EAST, SOUTH, in_frame, length
+from ..arena.panda.geometry import in_field, in_frame, length
 from ..arena.panda.rules import ACTIONS, HOLD, RULES, STRIDE
 from ..arena.panda.sensor import (
-    LYING,
     OBSERVATION_SIZE,
     SENSOR,
     TURNING,
@@ -21,130 +20,122 @@ from ..arena.panda.sensor import (
 from ..arena.panda.state import Record
 from ..arena.world import Array, Floats, Ints, Player, State
 from .footwork import dodge, passes_within, stride_toward
-from .notebook import PAGE, TRACK, TRACKS, relative, trust, write_up
+from .notebook import ODD_TRACKS, PAGE, TRACK, TRACKS, relative, trust, write_up
+
+_SWEEP_AIM_PX = 300.0
+# Faster than any walk, in units of a rush.
+_RUSHING_SPEED = 0.3
 
 
 class Style(NamedTuple):
-    """The planner's free numbers, tuned by search on the full game."""
+    """The planner's free numbers, tuned by cross-entropy search on the full game."""
 
-    alarm_px: float = 95.0
-    miss_px: float = 42.0
-    sure_after: float = 70.0  # lying this long, it is surely asleep
-    rest: float = 120.0  # after a sure incident was first seen, no other is looked for
-    doubtful_px: float = 520.0
-    home_px: float = 200.0
-    rest_home_px: float = 200.0
-    home_stretch: float = 1.0
-    glance_every: float = 4.0
-    glance_per_panda: float = 1.0
-    rest_glance: float = 30.0
-    sweep_until: float = 40.0
-    sweep_from: float = 230.0
-    sweep_for: float = 0.0
-    sweep_px: float = 450.0
-    track_pull: float = 0.0
-    turn: float = 3.5
-    watch_px: float = 175.0
-    crowd_walk: float = 0.0
-    peek_at: float = 100.0
+    alarm_px: float = 92.0  # he dodges a rush this close...
+    miss_px: float = 45.0  # ...that would pass within this
+    watch_px: float = 176.0
+    pursue_unseen: float = 4.0  # decisions for which he walks to what he no longer sees
+    sweep_decisions: float = 50.0
+    sweep_px: float = 365.0  # a sweep turns round this far from the middle
+    home_east_px: float = 480.0  # he looks about from within this ellipse round the middle
+    home_south_px: float = 320.0
+    glance_after: float = 1.0  # decisions held, with nobody in view...
+    linger_per_panda: float = 2.5  # ...and more for each panda that could be seized in view
+    overdue_weight: float = 0.6
+    overdue_after: float = 30.0
+    turn2: float = 1.0
+    turn3: float = 0.9
+    turn4: float = 0.0
+    turn0: float = 0.0
+    crowd: float = 0.0
 
 
 @kernel
-def _is_sure(style: Style, track: Record) -> bool:
-    lasted = track.seen_at - track.since
-    return bool(track.look == TURNING or track.seized or lasted >= style.sure_after)
+def _is_sure(track: Record) -> bool:
+    outlasted = track.seen_at - track.since > RULES.roamer_floored_decisions[1]
+    return bool(track.look == TURNING or track.seized or outlasted)
 
 
 @kernel
-def _best_candidate(style: Style, page: Record, tracks: Array, resting: bool) -> int:
+def _best_candidate(style: Style, page: Record, tracks: Array) -> int:
+    """Any lying panda counts as asleep, unless he saw it floored. Returns its line, or -1."""
     best, best_merit = -1, -math.inf
-    for index in range(TRACKS):
+    for index in range(ODD_TRACKS):
         track = tracks[index]
-        if (track.look != LYING and track.look != TURNING) or track.floored:
+        if track.seen_at == 0 or track.floored or page.now - track.seen_at > style.pursue_unseen:
             continue
-        sure = _is_sure(style, track)
-        distance = length(track.x - page.x, track.y - page.y)
-        if not sure and (resting or distance > style.doubtful_px):
-            continue
-        merit = 1000 * sure + 200 * trust(page, track) - max(distance, RULES.attend_px)
-        merit += 0.1 * (track.seen_at - track.since)
+        walk = max(length(track.x - page.x, track.y - page.y), RULES.attend_px)
+        merit = SENSOR.cone_px * _is_sure(track) - walk + (track.seen_at - track.since)
         if merit > best_merit:
             best, best_merit = index, merit
     return best
 
 
 @kernel
-def _search(style: Style, page: Record, tracks: Array, seen: Record, resting: bool) -> int:
-    unit = SENSOR.place_px
-    east = (seen.to_east - seen.to_west) * unit / 2
-    south = (seen.to_south - seen.to_north) * unit / 2
-    quiet = page.now - page.incident_at
-    sweeping = (
-        page.now < style.sweep_until
-        if page.incident_at == 0
-        else (style.sweep_from < quiet < style.sweep_from + style.sweep_for)
-    )
-    if sweeping:
-        way = 1.0 if seen.heading_east > 0 or (seen.heading_east == 0 and east > 0) else -1.0
-        if -east * way > style.sweep_px:
-            way = -way
-        ahead, right = in_frame(page.heading, way * 300, south)
-        return stride_toward(seen, ahead, right)
-    home = style.rest_home_px if resting else style.home_px
-    if length(east / style.home_stretch, south) > home:
-        return stride_toward(seen, seen.centre_ahead * unit, seen.centre_right * unit)
-    wait = style.glance_every + style.glance_per_panda * page.in_view
-    if resting:
-        wait += style.rest_glance
-    if page.now - page.strode_at < wait - 1:
-        return HOLD
-    if page.in_view >= 10 - style.crowd_walk and seen.obstacle_near[0] < 0.5:
-        return STRIDE
-    best, best_merit = int(style.turn), 1.0
+def _glance(style: Style, page: Record, tracks: Array) -> int:
+    """Turn on round, or toward the pandas that he knows of and has not checked for longest."""
+    best, best_merit = 0, -math.inf
     for bearing in range(2, 7):
-        merit = 1.0 * (bearing == int(style.turn))
-        for index in range(TRACKS):
+        merit = style.turn2 * (bearing == 2) + style.turn3 * (bearing == 3) + style.turn4 * (bearing == 4)
+        way = (page.heading + bearing) & 7
+        for index in range(ODD_TRACKS, TRACKS):
             track = tracks[index]
-            ahead, right = relative(page, track)
-            ahead, right = in_frame(bearing, ahead, right)
-            if in_cone(ahead, right, SENSOR.cone_px):
-                merit += (
-                    style.track_pull * trust(page, track) * min(page.now - track.seen_at, 30) / 10
-                )
+            ahead, right = in_frame(way, track.x - page.x, track.y - page.y)
+            overdue = min(page.now - track.seen_at, style.overdue_after) / 10
+            weight = style.overdue_weight * overdue * trust(page, track)
+            merit += weight * in_cone(ahead, right, SENSOR.cone_px + style.crowd)
         if merit > best_merit:
             best, best_merit = bearing, merit
     return STRIDE + best
 
 
 @kernel
+def _scan(style: Style, page: Record, tracks: Array, seen: Record) -> int:
+    east = (seen.to_east - seen.to_west) * SENSOR.place_px / 2
+    south = (seen.to_south - seen.to_north) * SENSOR.place_px / 2
+    # One incident is sure to be running at the start, which pays for a sweep of the middle line.
+    if page.now < style.sweep_decisions and not page.found:
+        way = math.copysign(1.0, seen.heading_east or east)
+        way *= -1.0 if -east * way > style.sweep_px else 1.0
+        ahead, right = in_frame(page.heading, way * _SWEEP_AIM_PX, south)
+    elif length(east / style.home_east_px, south / style.home_south_px) > 1:
+        ahead, right = in_frame(page.heading, east, south)
+    elif page.now - page.strode_at < style.glance_after + style.linger_per_panda * page.in_view:
+        return HOLD
+    else:
+        return _glance(style, page, tracks)
+    return stride_toward(seen, ahead, right)
+
+
+@kernel
+def _dodge_any_rush(style: Style, seen: Record, goal: tuple[float, float]) -> int:
+    for bearing in range(8):
+        closing, crossing = seen.edge_closing[bearing], seen.edge_crossing[bearing]
+        if closing < _RUSHING_SPEED:
+            continue
+        distance = distance_of(seen.edge_near[bearing], SENSOR.periphery_px)
+        miss = passes_within(distance, 0.0, -closing, crossing)
+        if distance < style.alarm_px and miss < style.miss_px:
+            forward, sideways = in_field(bearing, -closing, crossing)
+            ahead, right = in_field(bearing, distance, 0.0)
+            return dodge(seen, (ahead, right, forward, sideways), goal)
+    return HOLD
+
+
+@kernel
 def _decide(style: Style, page: Record, tracks: Array, seen: Record) -> int:
     write_up(page, tracks, seen)
-    resting = page.incident_at > 0 and page.now - page.incident_at < style.rest
-    target = _best_candidate(style, page, tracks, resting)
+    if seen.floored:
+        return HOLD
+    target = _best_candidate(style, page, tracks)
     goal = (seen.centre_ahead * SENSOR.place_px, seen.centre_right * SENSOR.place_px)
     if target >= 0:
         goal = relative(page, tracks[target])
-        if _is_sure(style, tracks[target]):
-            page.incident_at = tracks[target].since
-    if seen.floored:
-        return HOLD
-    for bearing in range(8):
-        closing, crossing = seen.edge_closing[bearing], seen.edge_crossing[bearing]
-        if closing < 0.3 or seen.rolling:
-            continue
-        distance = distance_of(seen.edge_near[bearing], SENSOR.periphery_px)
-        if (
-            distance < style.alarm_px
-            and passes_within(distance, 0.0, -closing, crossing) < style.miss_px
-        ):
-            ahead, right = EAST[bearing], SOUTH[bearing]
-            forward, sideways = (
-                -closing * ahead - crossing * right,
-                crossing * ahead - closing * right,
-            )
-            return dodge(seen, (ahead * distance, right * distance, forward, sideways), goal)
+        page.found |= _is_sure(tracks[target])
+    escape = HOLD if seen.rolling else _dodge_any_rush(style, seen, goal)
+    if escape != HOLD:
+        return escape
     if target < 0:
-        return _search(style, page, tracks, seen, resting)
+        return _scan(style, page, tracks, seen)
     if tracks[target].seen_at == page.now and length(goal[0], goal[1]) <= style.watch_px:
         return HOLD
     return stride_toward(seen, goal[0], goal[1])

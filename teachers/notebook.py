@@ -1,7 +1,5 @@
 """The honest teacher's notebook: all that it has worked out from its own observations."""
 
-import math
-
 import numpy as np
 
 from ..arena.kernel import kernel
@@ -13,15 +11,14 @@ from ..arena.panda.sensor import (
     RUSHER,
     SECTOR_RADIANS,
     SENSOR,
-    TURNING,
-    WALKER,
     bearing_of,
     distance_of,
-    in_cone,
 )
 from ..arena.panda.state import Record
 from ..arena.world import Array
 
+# The first lines are for pandas that lie or turn, and the rest for those on their feet.
+ODD_TRACKS = 4
 TRACKS = 16
 # A track is trusted less as it ages, and not at all after this many decisions.
 FORGOTTEN_AFTER = 80
@@ -33,7 +30,6 @@ TRACK = np.dtype(
         ("seen_at", "i4"),  # 0: an empty line
         ("since", "i4"),  # when it was first seen with this look
         ("look", "i1"),
-        ("missed", "i1"),  # looks at its place that found nothing
         ("floored", "?"),  # he saw the impact
         ("seized", "?"),  # he saw it begin, with no impact
     ],
@@ -48,17 +44,17 @@ PAGE = np.dtype(
         ("heading", "i4"),
         ("strode_at", "i4"),
         ("in_view", "i4"),  # pandas on their feet in the cone
-        ("incident_at", "i4"),  # when he first saw the last sure incident; 0: none yet
+        ("found", "?"),  # he has seen an incident for sure
     ],
     align=True,
 )
 
 _SECTOR_MIDDLES = (np.arange(SENSOR.sectors) - (SENSOR.sectors - 1) / 2) * SECTOR_RADIANS
 _SECTOR_COSINES, _SECTOR_SINES = np.cos(_SECTOR_MIDDLES), np.sin(_SECTOR_MIDDLES)
+_LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 for bits in range(256)], np.int8)
+_NOWHERE = -1e6
 _SAME_SPOT_PX = 6.0
 _LOOP_PX = 45.0
-# A stride can put a fence in the way for a moment, so it takes several to strike out a track.
-_MISSES_WHILE_WALKING = 5
 
 
 @kernel
@@ -84,43 +80,61 @@ def _place_of(page: Record, seen: Record, look: int, sector: int) -> tuple[float
 
 
 @kernel
-def _nearest(tracks: Array, look: int, x: float, y: float, before: int) -> tuple[int, float]:
-    """The nearest track of this look last seen before `before`, and its squared distance."""
-    best, best_squared = 0, math.inf
-    for index in range(TRACKS):
-        track = tracks[index]
-        squared = (track.x - x) ** 2 + (track.y - y) ** 2
-        fits = (track.look == look) & (track.seen_at > 0) & (track.seen_at < before)
-        if fits & (squared < best_squared):
-            best, best_squared = index, squared
-    return best, best_squared
+def _nearest(tracks: Array, first: int, last: int, x: float, y: float) -> tuple[int, float]:
+    """The nearest track on these lines, and its squared distance."""
+    best, best_squared = first, np.float32(np.inf)
+    here_x, here_y = np.float32(x), np.float32(y)
+    for index in range(first, last):
+        dx, dy = tracks[index].x - here_x, tracks[index].y - here_y
+        squared = dx * dx + dy * dy
+        best = index if squared < best_squared else best
+        best_squared = min(squared, best_squared)
+    return best, float(best_squared)
 
 
 @kernel
-def _stalest(tracks: Array) -> int:
-    stalest = 0
-    for index in range(TRACKS):
-        if tracks[index].seen_at < tracks[stalest].seen_at:
-            stalest = index
+def _stalest(tracks: Array, first: int, last: int) -> int:
+    stalest, seen_at = first, tracks[first].seen_at
+    for index in range(first, last):
+        stalest = index if tracks[index].seen_at < seen_at else stalest
+        seen_at = min(tracks[index].seen_at, seen_at)
     return stalest
 
 
 @kernel
-def _track_for(page: Record, tracks: Array, look: int, x: float, y: float) -> Record:
-    """The track that this sighting continues, or a new one."""
-    if look != WALKER:
-        index, squared = _nearest(tracks, look, x, y, page.now + 1)
-        if squared <= (_SAME_SPOT_PX if look == LYING else _LOOP_PX) ** 2:
-            return tracks[index]
-    index, squared = _nearest(tracks, WALKER, x, y, page.now)
+def _strike_out(track: Record) -> None:
+    track.seen_at, track.x = 0, _NOWHERE
+
+
+@kernel
+def _walker_near(page: Record, tracks: Array, x: float, y: float) -> int:
+    """The line of the panda that could have walked here since it was last seen, or -1."""
+    index, squared = _nearest(tracks, ODD_TRACKS, TRACKS, x, y)
     unseen = page.now - tracks[index].seen_at
-    known = squared <= (RULES.rush_px + RULES.walk_px * unseen) ** 2
-    track = tracks[index if known else _stalest(tracks)]
-    if not known or look != WALKER:
-        track.look = look
-        track.since = page.now
-        track.floored = False
-        track.seized = known and unseen == 1
+    reach = RULES.rush_px + 1 + RULES.walk_px * unseen
+    return index if tracks[index].seen_at > 0 and unseen > 0 and squared <= reach * reach else -1
+
+
+@kernel
+def _note_walker(page: Record, tracks: Array, x: float, y: float) -> None:
+    index = _walker_near(page, tracks, x, y)
+    track = tracks[index if index >= 0 else _stalest(tracks, ODD_TRACKS, TRACKS)]
+    track.x, track.y, track.seen_at = x, y, page.now
+    page.in_view += 1
+
+
+@kernel
+def _note_odd(page: Record, tracks: Array, look: int, x: float, y: float) -> Record:
+    index, squared = _nearest(tracks, 0, ODD_TRACKS, x, y)
+    track = tracks[index]
+    if track.look != look or squared > (_SAME_SPOT_PX if look == LYING else _LOOP_PX) ** 2:
+        track = tracks[_stalest(tracks, 0, ODD_TRACKS)]
+        track.look, track.since, track.floored, track.seized = look, page.now, False, False
+        walker = _walker_near(page, tracks, x, y)
+        if walker >= 0:
+            track.seized = tracks[walker].seen_at == page.now - 1
+            _strike_out(tracks[walker])
+    track.x, track.y, track.seen_at = x, y, page.now
     return track
 
 
@@ -128,28 +142,28 @@ def _track_for(page: Record, tracks: Array, look: int, x: float, y: float) -> Re
 def _note_cone(page: Record, tracks: Array, seen: Record) -> None:
     page.in_view = 0
     for look in range(IMPACT + 1):
+        shown = 0
         for sector in range(SENSOR.sectors):
-            if seen.cone_near[look, sector] == 0:
-                continue
+            shown |= (seen.cone_near[look, sector] > 0) << sector
+        while shown:
+            sector = _LOWEST_BIT[shown]
+            shown &= shown - 1
             x, y = _place_of(page, seen, look, sector)
-            noted = WALKER if look == RUSHER else LYING if look == IMPACT else look
-            track = _track_for(page, tracks, noted, x, y)
-            track.x, track.y, track.seen_at, track.missed = x, y, page.now, 0
-            track.floored |= look == IMPACT
-            page.in_view += noted == WALKER
+            if look <= RUSHER:
+                _note_walker(page, tracks, x, y)
+            else:
+                track = _note_odd(page, tracks, LYING if look == IMPACT else look, x, y)
+                track.floored |= look == IMPACT
 
 
 @kernel
-def _strike_out_missing(page: Record, tracks: Array, moved: bool) -> None:
-    for index in range(TRACKS):
+def _strike_out_gone(page: Record, tracks: Array, moved: bool) -> None:
+    """One that vanishes while he stands has got up. After a step, a fence may be in the way."""
+    for index in range(ODD_TRACKS):
         track = tracks[index]
-        if (track.look != LYING and track.look != TURNING) or track.seen_at == page.now:
-            continue
-        ahead, right = relative(page, track)
-        if in_cone(ahead, right, SENSOR.cone_px):
-            track.missed += 1 if moved else _MISSES_WHILE_WALKING
-        if track.missed >= _MISSES_WHILE_WALKING or trust(page, track) == 0:
-            track.look, track.seen_at = WALKER, 0
+        unseen = page.now - track.seen_at
+        if track.seen_at > 0 and ((unseen == 1 and not moved) or unseen > FORGOTTEN_AFTER):
+            _strike_out(track)
 
 
 @kernel
@@ -161,4 +175,4 @@ def write_up(page: Record, tracks: Array, seen: Record) -> None:
     if seen.striding:
         page.strode_at = page.now
     _note_cone(page, tracks, seen)
-    _strike_out_missing(page, tracks, seen.striding + seen.rolling > 0)
+    _strike_out_gone(page, tracks, seen.striding + seen.rolling > 0)
