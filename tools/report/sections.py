@@ -59,7 +59,8 @@ def add_measure(page: Page, measure: Data) -> None:
     page.table(list(used), list(zip(*used.values(), strict=True)))
 
 
-def add_curve(page: Page, curve: Data) -> None:
+def add_curve(page: Page, curve: Data, levels: Mapping[str, float] | None = None) -> None:
+    """Each arm's line and band, over dotted lines at the named `levels`."""
     if not curve["arms"]:
         return
     page.heading(curve["title"])
@@ -69,6 +70,9 @@ def add_curve(page: Page, curve: Data) -> None:
             lines += axes.plot(arm["x"], arm["value"], marker="o" if len(arm["x"]) < 12 else "")
             colour = lines[-1].get_color()
             axes.fill_between(arm["x"], arm["low"], arm["high"], color=colour, alpha=0.15, lw=0)
+        for name, level in (levels or {}).items():
+            axes.axhline(level, color=COLOURS[-1], linestyle=":", linewidth=1)
+            axes.text(0.01, level, name, va="bottom", transform=axes.get_yaxis_transform())
         axes.set(xlabel=curve["x_label"], ylabel=curve["label"])
         axes.xaxis.set_major_formatter(_ticks())
         axes.legend(lines, list(curve["arms"]), loc="upper left", bbox_to_anchor=(1, 1))

@@ -5,7 +5,7 @@ import inspect
 import json
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -53,9 +53,9 @@ def find_study(name: str) -> Study:
 
 def gather(
     trials: Sequence[tuple[str, int]], finished: Sequence[Finished]
-) -> tuple[dict[str, dict[int, Mapping[str, Any]]], list[dict[str, Any]]]:
+) -> tuple[dict[str, dict[int, dict[str, Any]]], list[dict[str, Any]]]:
     """The values by arm and seed, and a row for each failed trial."""
-    values: dict[str, dict[int, Mapping[str, Any]]] = {arm: {} for arm, _ in trials}
+    values: dict[str, dict[int, dict[str, Any]]] = {arm: {} for arm, _ in trials}
     failures = []
     for (arm, seed), result in zip(trials, finished, strict=True):
         if result.error:
