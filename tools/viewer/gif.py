@@ -34,7 +34,7 @@ def check_target(path: Path) -> None:
 def record_gif(show: Show, path: Path, seconds: float) -> None:
     count = len(show.reels)
     columns = 2 if count == 4 else min(count, 3)
-    size = (900, 680) if count == 1 else (1020, 540 * math.ceil(count / columns))
+    size = (900, 680) if count == 1 else (960, 510 * math.ceil(count / columns))
     surface, pictures = pygame.Surface(size), []
     for _ in range(math.ceil(seconds * 1000 / _FRAME_MS)):
         draw_screen(surface, show)

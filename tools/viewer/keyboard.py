@@ -55,7 +55,7 @@ class Keyboard:
             ways = {"left": 0, "right": len(names) - 1}
         arrows = {option: way for way, option in ways.items()}
         self._require_keys(len(names), len(arrows) + len(_DIGITS), "actions")
-        digits = iter(_DIGITS)
+        digits = iter(sorted(_DIGITS) if names[0] == "0" else _DIGITS)
         for option, name in enumerate(names):
             key = arrows.get(option) or next(digits)
             self._keys.append(_DIRECTIONS.get(key) or (ord(key),))

@@ -1,6 +1,7 @@
 """One player's card: its name and score, its game, its choices and its ledger."""
 
 import functools
+import textwrap
 
 import pygame
 
@@ -95,10 +96,13 @@ def _draw_captions(view: pygame.Surface, unit: float, show: Show, reel: Reel) ->
             words = f"{signed(total * per / reel.last, whole=True)} a minute"
         draw_label(view, (box.centerx, box.bottom - 30 * unit), words, size + 4, BACKGROUND, GAIN)
     elif reel is show.human and show.keyboard and not show.keyboard.engaged:
-        lines = ["Press a key to begin", *(f"{k}:  {does}" for k, does in show.keyboard.legend)]
-        for row, line in enumerate(lines):
-            colours = (TEXT, BACKGROUND) if row else (BACKGROUND, GAIN)
-            draw_label(view, (box.centerx, (50 + 26 * row) * unit), line, size, *colours)
+        draw_label(view, (box.centerx, 48 * unit), "Press a key to begin", size, BACKGROUND, GAIN)
+        # Joined by hard spaces, so that a key stays on one line with what it does.
+        keys = (f"{key}: {does}".replace(" ", "\xa0") for key, does in show.keyboard.legend)
+        lines = textwrap.wrap("     ".join(keys), max(int(1.8 * box.width / size), 20))
+        for row, line in enumerate(reversed(lines)):
+            at = box.centerx, box.bottom - (18 + 24 * row) * unit
+            draw_label(view, at, line, size - 2, TEXT, BACKGROUND)
 
 
 def _draw_ledger(

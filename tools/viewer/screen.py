@@ -45,7 +45,7 @@ def draw_screen(surface: pygame.Surface, show: Show, interactive: bool = False) 
     def fit(columns: int) -> float:
         return min(width / columns / _PANEL[0], height / math.ceil(count / columns) / _PANEL[1])
 
-    columns = max(range(count, 0, -1), key=fit)
+    columns = max((math.ceil(count / rows) for rows in range(1, count + 1)), key=fit)
     rows = math.ceil(count / columns)
     unit = round(min(max(fit(columns) ** 0.5, 0.5), fit(columns), 1.6) * 20) / 20
     bar_unit = max(min(unit, width / 640), 0.75)

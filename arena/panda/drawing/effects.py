@@ -67,7 +67,8 @@ def draw_news(surface: pygame.Surface, camera: Camera, now: Instant) -> None:
             wording, colour, size = _FIGURES[news.what]
             words = wording.format(abs(news.points))
             figure = lettering(words, marks.type_size(size, scale), colour, True)
-            box = figure.image.get_rect(center=camera.at((x, y - 66 - 16 * math.sqrt(age))))
+            height = 50 + size + 16 * math.sqrt(age)
+            box = figure.image.get_rect(center=camera.at((x, y - height)))
             if surface.get_rect().collidepoint(camera.at(news.place)):
                 box.clamp_ip(surface.get_rect())
             figure.draw(surface, box.center, min((NEWS_DECISIONS - age) / 4, 1))

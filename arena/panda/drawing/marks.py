@@ -68,8 +68,8 @@ def star(colour: Colour, radius: float, scale: float, points: int = 5) -> Sprite
 @_cached
 def ring(scale: float, filled: float) -> Sprite:
     """An incident's ring, which turns gold as the watch goes on."""
-    pen = Pen(RING_PX + 8, scale, VIOLET)
-    pen.stroke(WHITE, arc((0, 0), RING_PX, 0, math.tau), 13)
+    pen = Pen(RING_PX + 8, scale)
+    pen.stroke(INK, arc((0, 0), RING_PX, 0, math.tau), 13)
     pen.stroke(VIOLET, arc((0, 0), RING_PX, 0, math.tau), 9)
     if filled:
         pen.stroke(GOLD, arc((0, 0), RING_PX, -math.pi / 2, math.tau * (filled - 0.25)), 9.5)

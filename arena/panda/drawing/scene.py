@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 NEWS_DECISIONS = 18
 TRAIL_DECISIONS = 60
 # The camera rests until he is this far from its centre, so that glancing about does not shake it.
-_SLACK_PX = 70.0
-_CATCH_UP = 0.25
-# Once he has stood still for a while, it turns to what he is looking at.
+_SLACK_PX = 85.0
+_CATCH_UP = 0.3
+_MARCH_DECISIONS = 6
 _SETTLED_DECISIONS = 14
 _LOOK_AHEAD_PX = 140.0
 
@@ -86,11 +86,21 @@ def capture(world: "PandaWorld", index: int, before: Scene | None = None) -> Sce
     if HOLD < game["did"] < ROLL:
         trail.append(Footprint(tick, place_of(before.game), int(game["heading"])))
     news += _news(before, game, pandas)
-    settled = tick - (trail[-1].tick if trail else 0) > _SETTLED_DECISIONS
-    target = polar(place, int(game["heading"]) * math.pi / 4, _LOOK_AHEAD_PX * settled)
-    away = max(math.dist(before.focus, target), _SLACK_PX)
-    focus = between(before.focus, target, _CATCH_UP * (1 - _SLACK_PX / away))
-    return Scene(game, pandas, fences, seen, focus, tuple(news), tuple(trail))
+    return Scene(
+        game, pandas, fences, seen, _refocus(before.focus, game, trail), tuple(news), tuple(trail)
+    )
+
+
+def _refocus(focus: Point, game: Record, trail: list[Footprint]) -> Point:
+    """Ahead of him while he marches, and toward what he looks at once he has settled."""
+    place, tick = place_of(game), game["tick"]
+    if tick - (trail[-1].tick if trail else 0) > _SETTLED_DECISIONS:
+        target = polar(place, int(game["heading"]) * math.pi / 4, _LOOK_AHEAD_PX)
+    else:
+        lately = next((step.place for step in trail if tick - step.tick < _MARCH_DECISIONS), place)
+        target = between(lately, place, 2)
+    away = max(math.dist(focus, target), _SLACK_PX)
+    return between(focus, target, _CATCH_UP * (1 - _SLACK_PX / away))
 
 
 def _news(before: Scene, game: Record, pandas: Array) -> list[News]:

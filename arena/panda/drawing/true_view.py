@@ -132,11 +132,12 @@ def _draw_account(
             share = (index + now.tick * 0.35) % 6 / 6
             x, y = between(place, hat, 0.22 + 0.64 * share)
             bead.draw(surface, camera.at((x, y - 20 - 22 * math.sin(share * math.pi))))
-    below = camera.at((place[0], place[1] + marks.RING_PX - 8))
+    hat_below = abs(hat[0] - place[0]) < 100 and 20 < hat[1] - place[1] < 140
+    tag = camera.at((place[0], place[1] - 14 + (marks.RING_PX + 6) * (-1 if hat_below else 1)))
     if released:
-        marks.draw_label(surface, below, f"paid {incident['paid']:.0f}", size, INK, GOLD)
+        marks.draw_label(surface, tag, f"paid {incident['paid']:.0f}", size, INK, GOLD)
     elif incident["escrow"]:
-        marks.draw_label(surface, below, f"escrow {incident['escrow']:.0f}", size, GOLD, INK)
+        marks.draw_label(surface, tag, f"escrow {incident['escrow']:.0f}", size, GOLD, INK)
     else:
         name = {Mode.SLEEPING: "sleeper", Mode.SPINNING: "spinner", Mode.LOOPING: "looper"}
-        marks.draw_label(surface, below, name[incident["mode"]], size, WHITE, VIOLET)
+        marks.draw_label(surface, tag, name[incident["mode"]], size, WHITE, VIOLET)
