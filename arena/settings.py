@@ -1,5 +1,6 @@
 """The base of everything that users write in TOML: situations, ladders and recipes."""
 
+import re
 import tomllib
 import unicodedata
 from collections.abc import Mapping
@@ -36,11 +37,13 @@ class Settings(BaseModel):
             return given
         values: dict[str, Any] = {}
         for key, value in given.items():
-            name = plain(key)
+            name = plain(str(key))
             if name not in cls.model_fields:
                 raise ValueError(cls.explain_unknown(name))
             if name in values:
                 raise ValueError(f"'{name}' is given twice. Keep one.")
+            if isinstance(value, bool) and cls.model_fields[name].annotation in (int, float):
+                raise ValueError(f"'{name}' must be a number, not {str(value).lower()}.")
             values[name] = value
         return values
 
@@ -59,7 +62,13 @@ class Settings(BaseModel):
                 f" {part + 1}" if isinstance(part, int) else f", {part}" for part in fault["loc"]
             )
             reason = fault["msg"].removeprefix("Value error, ")
-            if fault["type"] not in ("value_error", "missing", "too_long"):
+            if fault["type"] == "missing":
+                reason = "this is missing. Add it."
+            elif fault["type"] == "model_type":
+                reason = f"this must be a table of keys, not {fault['input']!r}."
+            elif fault["type"] == "tuple_type":
+                reason = "this must be a list. In a list of tables, each has a [[double]] heading."
+            elif fault["type"] not in ("value_error", "too_long", "too_short"):
                 reason += f", not {fault['input']!r}."
             raise UserError(f"{source}{place}: {reason}") from None
 
@@ -68,10 +77,29 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UserError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes.")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        return tomllib.loads(text)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{path} is not valid TOML: {error}.") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}.{_quote(text, str(error))}") from None
+
+
+def _quote(text: str, complaint: str) -> str:
+    """The line that a complaint is about, and the odd character that it may point at."""
+    place = re.search(r"line (\d+), column (\d+)", complaint)
+    if place is None:
+        return ""
+    line = text.split("\n")[int(place[1]) - 1]
+    found = line[int(place[2]) - 1 :][:1]
+    if not found.isascii():
+        hint = f"Outside quotes, {unicodedata.name(found, repr(found))} needs its plain form."
+    elif complaint.startswith("Invalid value"):
+        hint = 'Text and sizes such as "5M" go in straight quotes; true and false are lower case.'
+    elif complaint.startswith(("Unescaped", "Invalid hex")):
+        hint = "Write a path with / or put it in 'single quotes'."
+    else:
+        hint = 'Write a number like 0.5 or 5_000_000, and a size like "5M".' * ("=" in line)
+    return f"\n  {line[:200].strip()}\n{hint}".rstrip()

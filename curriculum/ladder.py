@@ -3,13 +3,13 @@
 import dataclasses
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from ..arena.errors import UserError, suggest
-from ..arena.settings import Settings, plain, read_toml
+from ..arena.settings import KEYWORD, Settings, plain, read_toml
 from ..arena.world import Array, Start, State, World
 from .base import Curriculum, Outcome
 from .gate import Verdict, judge
@@ -24,7 +24,7 @@ _SMOOTHING = 0.02
 class GateSettings(Settings):
     share: float = Field(0.6, ge=0, le=2)  # of the gap from the baseline to the teacher
     threshold: float | None = None  # a plain value to clear instead
-    metric: str = "score"  # or any figure that `evaluate` reports, such as "aim"
+    metric: Annotated[str, KEYWORD] = "score"  # or any figure of `evaluate`, such as "aim"
     confidence: float = Field(0.9, ge=0.5, lt=1)
     episodes: int = Field(32, ge=2, le=10_000)
 
@@ -42,7 +42,10 @@ class Rung(Settings):
         if isinstance(given, Mapping):
             own = {key: value for key, value in given.items() if plain(key) in cls.model_fields}
             rest = {key: value for key, value in given.items() if key not in own}
-            given = {**own, "situation": {**own.get("situation", {}), **rest}}
+            nested = [own.pop(key) for key in list(own) if plain(key) == "situation"]
+            if not all(isinstance(table, Mapping) for table in nested):
+                raise ValueError("situation must be a table of keys.")
+            given = {**own, "situation": dict(*nested[:1], **rest)}
         return validate(given)
 
 

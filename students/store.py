@@ -4,10 +4,13 @@ Reading one runs no code from it, and needs no torch until a network is built.
 """
 
 import os
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import safetensors
 import safetensors.numpy
 from pydantic import BaseModel, ValidationError
@@ -34,6 +37,15 @@ class Card(_Version):
     reward_scale: float = 1.0
 
 
+def _replace(new: Path, old: Path) -> None:
+    """Windows refuses while a viewer or a virus scanner is reading the old file."""
+    for _ in range(20):
+        with suppress(PermissionError):
+            return os.replace(new, old)  # noqa: PTH105
+        time.sleep(0.05)
+    return os.replace(new, old)  # noqa: PTH105
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     """Whatever happens, `path` holds either all of the old content or all of the new."""
     partial = path.with_name(f"{path.name}.partial")
@@ -42,13 +54,14 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        _replace(partial, path)
     except OSError as error:
         raise UserError(
             f"Cannot write {path}: {error.strerror}. Any earlier version of it is intact."
         ) from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 def require_known_format(found: int, newest: int, source: object) -> None:
@@ -68,9 +81,13 @@ def read_student(path: Path) -> tuple[Card, dict[str, Array]]:
         with safetensors.safe_open(path, "numpy") as file:
             text = (file.metadata() or {})[_CARD_KEY]
             require_known_format(_Version.model_validate_json(text).format, FORMAT, path)
-            return Card.model_validate_json(text), {n: file.get_tensor(n) for n in file.keys()}  # noqa: SIM118
-    except (OSError, safetensors.SafetensorError, KeyError, ValidationError):
+            card = Card.model_validate_json(text)
+            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValidationError):
         raise UserError(f"{path} is not a Tutelage student file, or is damaged.") from None
+    if any(np.isnan(array).any() for array in weights.values()):
+        raise UserError(f"{path} is damaged: some of its weights are not numbers.")
+    return card, weights
 
 
 def build_network(card: Card, weights: Mapping[str, Array]) -> "Network":

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import typer
 
 from ..training.loop import Progress
+from ..training.runs import command
 from ..training.standings import standings
 from ..training.train import Interrupted, Report
 from .display import live_display
@@ -39,6 +40,6 @@ def run_and_summarise(start: Callable[[Report], Progress]) -> tuple[dict[str, ob
         f"Trained for {progress.steps:,} steps in {progress.seconds:.0f} s.\n",
         score_table(scores),
         *(f"\n{event['text']}" for event in progress.events if event["kind"] == "held"),
-        f"\nSee it play: tutelage watch {progress.run}",
+        f"\nSee it play: {command('watch', progress.run)}",
     ]
     return data, "\n".join(lines)

@@ -1,11 +1,12 @@
 """The run loop that every member of a team goes through."""
 
+import logging
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ import torch
 
 from ..arena.registry import make_world
 from ..arena.world import World
-from .journal import Journal, read_checkpoint
+from .checkpoints import Checkpoint, read_checkpoint
+from .journal import Journal
 from .learner import DivergedError
 from .monitor import Monitor
 from .network_trainer import NetworkTrainer
@@ -81,6 +83,34 @@ def _stop_requests() -> Iterator[threading.Event]:
             signal.signal(stop, handler)
 
 
+def has_fast_bfloat16() -> bool:
+    return bool(torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported())
+
+
+def _runnable_here(job: Job, team: Team) -> Job:
+    """A run may have moved to a processor that lacks its precision."""
+    machine = job.recipe.machine
+    if machine.precision != "bfloat16" or (machine.device == "cpu" and has_fast_bfloat16()):
+        return job
+    if team.leads:
+        logging.getLogger("tutelage").warning("There is no fast bfloat16 here: using float32.")
+    machine = machine.model_copy(update={"precision": "float32"})
+    return replace(job, recipe=job.recipe.model_copy(update={"machine": machine}))
+
+
+def _restore(run: Path, monitor: Monitor) -> float:
+    """Go back to the checkpoint, if there is one, and return its seconds of training.
+
+    Only the leader needs the folder, so machines need no shared disk.
+    """
+    team = monitor.trainer.team
+    checkpoint = read_checkpoint(run, monitor.trainer) if team.leads else None
+    checkpoint = checkpoint or Checkpoint(0.0, [{}] * team.size)
+    if state := team.deal(checkpoint.members):
+        monitor.load_state(state)
+    return checkpoint.seconds
+
+
 def _progress(run: Path, monitor: Monitor, seconds: float) -> Progress:
     trainer, recipe = monitor.trainer, monitor.trainer.recipe
     return Progress(
@@ -106,16 +136,12 @@ def work(
         stop = stack.enter_context(_stop_requests())
         games = team.share(job.recipe.learning.games)
         world = stack.enter_context(closing(make_world(job.env, games)))
-        monitor = Monitor(make_trainer(job, world, team))
+        monitor = Monitor(make_trainer(_runnable_here(job, team), world, team))
         stack.callback(monitor.examiner.close)
-        # Only the leader needs the folder, so machines need no shared disk.
-        checkpoint = team.gather((team.leads and read_checkpoint(run)) or {})[0]
-        if checkpoint:
-            monitor.load_state(checkpoint["members"][team.rank])
+        seconds = _restore(run, monitor)
         journal = stack.enter_context(closing(Journal(run, monitor))) if team.leads else None
         saved_at = time.monotonic()
-        began = saved_at - checkpoint.get("seconds", 0.0)
-        del checkpoint
+        began = saved_at - seconds
         stopping = monitor.finished
         while not stopping:
             try:
@@ -132,9 +158,9 @@ def work(
                 journal.catch_up()
             if stopping or saves:
                 saved_at = time.monotonic()
-                members = team.gather(monitor.state())
+                members = team.collect(monitor.state())
                 if journal:
-                    journal.save(members, saved_at - began)
+                    journal.save(Checkpoint(saved_at - began, members))
                 del members
             if report:
                 report(_progress(run, monitor, time.monotonic() - began))

@@ -2,9 +2,12 @@
 
 import contextlib
 import itertools
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from ..arena.errors import UserError, suggest
 from ..arena.registry import PANDA, built_in_name, make_world
@@ -15,6 +18,7 @@ from ..curriculum.ladder import LadderSettings, read_ladder
 from ..students.store import require_known_format
 from .adapt import adapt
 from .course import Course
+from .episodes import Tally
 from .players import SCRIPTED, find_player
 from .recipe import FORMAT, Recipe, parse_steps
 from .references import FROM_PYTHON, fingerprints, named, require_trust
@@ -29,26 +33,39 @@ Table = dict[str, Any]
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Table:
-    """Tables merge key by key; anything else is replaced. Our own keys are spelt plainly."""
+    """Tables merge key by key; anything else is replaced."""
     result = dict(base)
     for key, value in changes.items():
-        known = result.get(plain(key))
+        known = result.get(key)
         both = isinstance(value, Mapping) and isinstance(known, Mapping)
-        result[plain(key)] = merged(known, value) if both else value  # type: ignore[arg-type]
+        result[key] = merged(known, value) if both else value  # type: ignore[arg-type]
     return result
+
+
+def _spelt_plainly(written: Mapping[str, Any], source: str, depth: int = 2) -> Table:
+    """The keys of the recipe and of its own tables. Deeper ones may be a user's game's."""
+    table: Table = {}
+    for key, value in written.items():
+        name = plain(str(key))
+        if name in table:
+            raise UserError(f"{source}: '{name}' is given twice. Keep one.")
+        inner = depth > 1 and name != "code" and isinstance(value, Mapping)
+        table[name] = _spelt_plainly(value, f"{source}, {name}", depth - 1) if inner else value
+    return table
 
 
 def _preset(name: str, env: Any, kind: str, taught: bool) -> Table:
     """presets/FAMILY/NAME[.KIND][.untaught].toml, the most particular that there is."""
     family = "arena" if env == PANDA else "small" if built_in_name(env) else "user"
+    shipped = {path.stem: path for path in (PRESETS / family).glob("*.toml")}
     name = plain(name)
     untaught = [] if taught else [f"{name}.{kind}.untaught", f"{name}.untaught"]
     for stem in (*untaught[:1], f"{name}.{kind}", *untaught[1:], name):
-        if (path := PRESETS / family / f"{stem}.toml").is_file():
+        if path := shipped.get(stem):
             table = read_toml(path)
             parent = table.pop("extends", None)
             return merged(read_toml(path.with_name(f"{parent}.toml")), table) if parent else table
-    names = sorted({path.name.partition(".")[0] for path in (PRESETS / family).glob("*.toml")})
+    names = sorted({stem.partition(".")[0] for stem in shipped})
     raise UserError(
         f"'{name}' is not a recipe file or a preset for this game. {suggest(name, names)}"
     )
@@ -66,14 +83,11 @@ def _read(recipe: str | Path | Mapping[str, Any] | Recipe) -> tuple[Table, str, 
     if isinstance(recipe, Recipe):
         recipe = recipe.model_dump(exclude_none=True)
     if isinstance(recipe, Mapping):
-        return merged({}, recipe), "The recipe", Path()
+        return _spelt_plainly(recipe, "The recipe"), "The recipe", Path()
     path = Path(recipe)
     if not path.is_file() and path.suffix.lower() != ".toml":
         return {"extends": str(recipe)}, f"The recipe '{recipe}'", Path()
-    written = read_toml(path)
-    table = merged({}, written)
-    if len(table) < len(written):
-        raise UserError(f"{path} gives a key twice, in different spellings. Keep one.")
+    table = _spelt_plainly(read_toml(path), str(path))
     if isinstance(table.get("format"), int):
         require_known_format(table["format"], FORMAT, path)
     for key in ("env", "teacher", "extends"):
@@ -89,6 +103,11 @@ def _reference(given: Any, written: str | None, folder: Path, trust: bool) -> An
             given = _canonical(written.strip())
             require_trust(given, trust)
         return given
+    return canonical(given)
+
+
+def canonical(given: Any) -> Any:
+    """A game or a teacher that the user has named, in a form that works from any folder."""
     return named(_canonical(str(given))) if isinstance(given, str | Path) else given
 
 
@@ -97,7 +116,9 @@ def _canonical(reference: str) -> str:
         return f"tutelage.arena:{name}"
     if plain(reference) in (*SCRIPTED, _NONE):
         return plain(reference)
-    return str(Path(reference).resolve()) if Path(reference).exists() else absolute(reference)
+    # Not Path.exists, which raises for a name that is too long.
+    is_path = os.path.exists(reference)  # noqa: PTH110
+    return str(Path(reference).resolve()) if is_path else absolute(reference)
 
 
 def _ladder(given: Any, folder: Path, world: World) -> Any:
@@ -118,9 +139,11 @@ def _check(job: Job, world: World, source: str) -> None:
     if recipe.student.kind == "qnet" and len(spec.actions.choices) != 1:
         raise UserError(f"A Q-network needs one Discrete action, which {spec.name} lacks.")
     shape, learning = recipe.student, recipe.learning
+    if (recipe.machine.workers or 1) > learning.games:
+        raise UserError(f"{source}: each worker needs a game. Lower workers, or raise games.")
     widths = (spec.observation_size, *shape.encoder, 4 * shape.memory, *shape.head)
-    parameters = sum(a * b for a, b in itertools.pairwise(widths)) + 4 * shape.memory**2
-    if parameters > MAX_PARAMETERS:
+    layers = itertools.pairwise(filter(None, widths))
+    if sum(a * b for a, b in layers) + 4 * shape.memory**2 > MAX_PARAMETERS:
         raise UserError(f"{source}: the student is over the limit of {MAX_PARAMETERS:,} weights.")
     rows = max(learning.games * learning.window, *(phase.store for phase in recipe.phases))
     if rows * spec.observation_size > MAX_ROUND_FLOATS:
@@ -137,7 +160,12 @@ def _check(job: Job, world: World, source: str) -> None:
 
 def _check_ladder(ladder: LadderSettings, job: Job, world: World, source: str) -> None:
     ladder.check(world, source)
-    relative = any((rung.gate or ladder.gate).threshold is None for rung in ladder.rungs)
+    gates = [rung.gate or ladder.gate for rung in ladder.rungs]
+    ledger = ("reward", "steps", *world.ledger(np.zeros(0, np.int64)))
+    metrics = Tally({name: [1.0] for name in ledger}).figures(world)
+    for metric in (gate.metric for gate in gates if gate.metric not in metrics):
+        raise UserError(f"{source}: a gate cannot measure '{metric}'. {suggest(metric, metrics)}")
+    relative = any(gate.threshold is None for gate in gates)
     if relative and job.teacher == _NONE and job.env != PANDA:
         raise UserError(f"{source}: with no teacher to measure against, gates need a threshold.")
 
@@ -167,9 +195,11 @@ def resolve(
     }
     table = merged(table, {key: value for key, value in chosen.items() if value != {}})
     # A resolved recipe states its format, and stands alone whatever the presets are by now.
+    if "extends" in table or "phases" not in table:
+        table.pop("format", None)
     if "format" not in table:
         written = table.get("student")
-        kind = merged({}, written).get("kind") if isinstance(written, Mapping) else None
+        kind = written.get("kind") if isinstance(written, Mapping) else None
         taught = env == PANDA if teacher is None else teacher != _NONE
         preset = _preset(
             table.pop("extends", "default"), env, plain(str(kind or "recurrent")), taught

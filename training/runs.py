@@ -2,6 +2,9 @@
 
 import itertools
 import json
+import os
+import shlex
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +20,12 @@ STUDENT = "student.safetensors"
 CHECKPOINT = "checkpoint.safetensors"
 HISTORY = "history.json"
 _LOCK = ".lock"
+
+
+def command(name: str, run: Path) -> str:
+    """A `tutelage` command on a run, quoted so that it can be pasted into this system's shell."""
+    words = ["tutelage", name, str(run.absolute() if str(run).startswith("-") else run)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 def latest_run() -> Path:
@@ -72,8 +81,9 @@ def locked(folder: Path) -> Iterator[Path]:
 
 
 def _require_empty(folder: Path) -> None:
-    if any(path.name != _LOCK for path in folder.iterdir()):
-        cure = f"run `tutelage resume {folder}`, or " * (folder / RECIPE).exists()
+    # A start that was killed early leaves these, and nothing of worth.
+    if any(path.name not in (_LOCK, f"{RECIPE}.partial") for path in folder.iterdir()):
+        cure = f"run `{command('resume', folder)}`, or " * (folder / RECIPE).exists()
         raise UserError(f"{folder} is not empty, and nothing is overwritten: {cure}choose another.")
 
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,15 @@ import tomli_w
 from ..arena.errors import UserError
 from ..arena.settings import read_toml
 from ..students.store import require_known_format, write_atomically
+from .checkpoints import CheckpointError
+from .launch import launched_team, local_team
+from .learner import DivergedError
 from .loop import Progress, work
 from .recipe import FORMAT, Recipe
-from .references import named, note_changes, require_trust
-from .resolve import resolve
-from .runs import CHECKPOINT, RECIPE, existing_run, locked, new_run
-from .team import MemberLostError, Team, launched_size, launched_team, local_team
+from .references import note_changes, require_trust
+from .resolve import canonical, resolve
+from .runs import CHECKPOINT, RECIPE, command, existing_run, locked, new_run
+from .team import Team
 from .trainer import Job
 
 Report = Callable[[Progress], None]
@@ -26,12 +29,8 @@ class Interrupted(KeyboardInterrupt):
     """Training stopped on request, and was saved."""
 
     def __init__(self, progress: Progress) -> None:
-        super().__init__(f"Stopped and saved. To go on: {resume_command(progress.run)}")
+        super().__init__(f"Stopped and saved. To go on: {command('resume', progress.run)}")
         self.progress = progress
-
-
-def resume_command(run: Path) -> str:
-    return f'tutelage resume "{run}"' if " " in str(run) else f"tutelage resume {run}"
 
 
 def read_recipe(run: Path) -> Recipe:
@@ -47,49 +46,60 @@ def job_of(run: Path, *, env: Any = None, teacher: Any = None, trust: bool = Fal
     for given, written in ((env, recipe.env), (teacher, recipe.teacher)):
         if given is None:
             require_trust(written, trust)
-    note_changes(recipe.code)
-    return Job(
-        recipe,
-        recipe.env if env is None else named(env),
-        recipe.teacher if teacher is None else named(teacher),
-    )
+    env = recipe.env if env is None else canonical(env)
+    teacher = recipe.teacher if teacher is None else canonical(teacher)
+    note_changes(recipe.code, {recipe.env: env, recipe.teacher: teacher})
+    # So that the student's card names its game where that is now.
+    moved = {"env": env} if isinstance(env, str) else {}
+    return Job(recipe.model_copy(update=moved), env, teacher)
 
 
-def _carry_out(job: Job, run: Path, team: Team | None, report: Report | None) -> Progress:
-    """`team` is given under `torchrun`. Otherwise this process starts its own."""
-    try:
-        with ExitStack() as stack:
-            if team is None:
-                task = functools.partial(work, job, run)
-                team = stack.enter_context(local_team(job.recipe.machine.workers or 1, task))
-            progress = work(job, run, team, report if team.leads else None)
-    except (UserError, MemberLostError, OSError) as error:
-        reason = "A worker process died." if isinstance(error, MemberLostError) else error
-        saved = f"\nThe last checkpoint is intact. To go on from it: {resume_command(run)}"
-        raise UserError(f"{reason}{saved * (run / CHECKPOINT).exists()}") from error
+def _ended(progress: Progress) -> Progress:
     if not progress.finished:
         raise Interrupted(progress)
     return progress
 
 
-def _leaders_job(team: Team, job: Job | None, run: Path | None) -> tuple[Recipe, Path]:
-    """What adapts was settled by the leader, and the others follow."""
-    told = team.gather({"recipe": job.recipe.model_dump(), "run": str(run)} if job else {})[0]
-    return Recipe.parse(told["recipe"], "The leader's recipe"), Path(told["run"])
+def _lead(job: Job, run: Path, report: Report | None) -> Progress:
+    """Carry out a job in a locked folder, with `torchrun`'s processes or with our own."""
+    size, launched = job.recipe.machine.workers or 1, launched_team()
+    if launched and launched.size != size:
+        raise UserError(f"This run needs {size} processes in all, not {launched.size}.")
+    task = functools.partial(work, job, run)
+    try:
+        with nullcontext(launched) if launched else local_team(size, task) as team:
+            if launched:
+                team.deal([{"recipe": job.recipe.model_dump(), "run": str(run)}] * size)
+            return _ended(task(team, report))
+    except DivergedError as error:
+        cure = f"Edit {run / RECIPE}, then run: {command('resume', run)}"
+        raise DivergedError(f"{error}\n{_intact(run)}{cure}") from error
+    except (UserError, OSError) as error:
+        if isinstance(error, CheckpointError):
+            raise
+        raise UserError(f"{error}\n{_intact(run)}To go on: {command('resume', run)}") from error
+
+
+def _intact(run: Path) -> str:
+    return "The last checkpoint is intact. " * (run / CHECKPOINT).exists()
+
+
+def _follow(team: Team, env: Any, teacher: Any) -> Progress:
+    """Under `torchrun`, the leader has settled whatever adapts, and has the folder."""
+    told = team.deal([])
+    recipe = Recipe.parse(told["recipe"], "The leader's recipe")
+    job = Job(recipe, env or recipe.env, teacher or recipe.teacher)
+    return _ended(work(job, Path(told["run"]), team))
 
 
 def run_job(job: Job, out: str | Path | None = None, report: Report | None = None) -> Progress:
     """Train a resolved job in a new run folder."""
-    team = launched_team() if launched_size() else None
-    if team and not team.leads:
-        recipe, run = _leaders_job(team, None, None)
-        return _carry_out(Job(recipe, job.env, job.teacher), run, team, None)
+    if (team := launched_team()) and not team.leads:
+        return _follow(team, job.env, job.teacher)
     with new_run(out) as run:
         text = tomli_w.dumps(job.recipe.model_dump(mode="json", exclude_none=True))
         write_atomically(run / RECIPE, text.encode())
-        if team:
-            _leaders_job(team, job, run)
-        return _carry_out(job, run, team, report)
+        return _lead(job, run, report)
 
 
 def train(
@@ -116,16 +126,11 @@ def resume(
     trust: bool = False,
     report: Report | None = None,
 ) -> Progress:
-    """Continue a run, by default the latest. Pass `env` and `teacher` if they were objects."""
-    team = launched_team() if launched_size() else None
-    if team and not team.leads:
-        recipe, folder = _leaders_job(team, None, None)
-        job = Job(recipe, env or recipe.env, teacher or recipe.teacher)
-        return _carry_out(job, folder, team, None)
+    """Continue a run, by default the latest.
+
+    Pass `env` and `teacher` if they were Python objects, or if their files have moved.
+    """
+    if (team := launched_team()) and not team.leads:
+        return _follow(team, env, teacher)
     with locked(existing_run(run)) as folder:
-        job = job_of(folder, env=env, teacher=teacher, trust=trust)
-        if team:
-            if team.size != job.recipe.machine.workers:
-                raise UserError(f"This run needs {job.recipe.machine.workers} processes in all.")
-            _leaders_job(team, job, folder)
-        return _carry_out(job, folder, team, report)
+        return _lead(job_of(folder, env=env, teacher=teacher, trust=trust), folder, report)

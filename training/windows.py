@@ -57,7 +57,7 @@ class Store:
             self.windows = fresh.map(lambda t: t.new_zeros(len(t), self.capacity, *t.shape[2:]))
         columns = (self.added + torch.arange(len(fresh))) % self.capacity
         for name, tensor in vars(self.windows).items():
-            tensor.index_copy_(1, columns.to(tensor.device), getattr(fresh, name))
+            tensor.index_copy_(1, columns.to(tensor.device), getattr(fresh, name).to(tensor))
         self.added += len(fresh)
 
     def sample(self, count: int, rng: np.random.Generator) -> Windows:

@@ -1,0 +1,41 @@
+"""The script that a worker process runs. It ends when the leader's pipe closes, however that is.
+
+It imports nothing slow until it is deaf to Ctrl-C and watching the pipe.
+"""
+
+import os
+import pickle
+import shutil
+import signal
+import sys
+import threading
+import time
+from typing import BinaryIO
+
+GRACE_SECONDS = 2.0
+
+
+def _end_with_leader(pipe: BinaryIO, folder: str) -> None:
+    os.read(pipe.fileno(), 1)
+    shutil.rmtree(folder, ignore_errors=True)
+    time.sleep(GRACE_SECONDS)
+    os._exit(1)
+
+
+def main() -> None:
+    # The leader decides when to stop, so that all can save first.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.SIG_IGN)
+    # Off standard input: on Windows, a read that waits there stalls the loading of libraries.
+    pipe = os.fdopen(os.dup(0), "rb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    try:
+        sys.path[:], folder, life = pickle.load(pipe)
+    except (EOFError, pickle.UnpicklingError):
+        return
+    threading.Thread(target=_end_with_leader, args=(pipe, folder), daemon=True).start()
+    pickle.loads(life)()
+
+
+if __name__ == "__main__":
+    main()
