@@ -145,17 +145,20 @@ def _check(job: Job, world: World, source: str) -> None:
     layers = itertools.pairwise(filter(None, widths))
     if sum(a * b for a, b in layers) + 4 * shape.memory**2 > MAX_PARAMETERS:
         raise UserError(f"{source}: the student is over the limit of {MAX_PARAMETERS:,} weights.")
-    rows = max(learning.games * learning.window, *(phase.store for phase in recipe.phases))
-    if rows * spec.observation_size > MAX_ROUND_FLOATS:
-        raise UserError(
-            f"{source}: {rows:,} steps at once are over the limit of {MAX_ROUND_FLOATS:,} "
-            "observed numbers. Lower games, window or store."
-        )
+    _check_rows(learning.games * learning.window, world, source)
     if recipe.ladder:
         _check_ladder(recipe.ladder, job, world, source)
     Course(recipe, world)
     if job.teacher != _NONE:
         find_player(job.teacher, job.env).make(world)
+
+
+def _check_rows(rows: int, world: World, source: str) -> None:
+    if rows * world.spec.observation_size > MAX_ROUND_FLOATS:
+        raise UserError(
+            f"{source}: {rows:,} steps at once are over the limit of {MAX_ROUND_FLOATS:,} "
+            "observed numbers. Lower games, window or store."
+        )
 
 
 def _check_ladder(ladder: LadderSettings, job: Job, world: World, source: str) -> None:
@@ -184,6 +187,7 @@ def resolve(
     trust: bool = False,
 ) -> Job:
     """Arguments win over the recipe, and the recipe over the preset that it `extends`."""
+    budget = None if steps is None else _steps(steps)
     table, source, folder = _read(recipe)
     env = _reference(env, table.pop("env", None), folder, trust)
     env = PANDA if env is None else env
@@ -221,7 +225,8 @@ def resolve(
         job = Job(Recipe.parse(table, source), env, teacher)
         _check(job, world, source)
         resolved = adapt(job, world, own)
-    return Job(resolved if steps is None else resolved.with_steps(_steps(steps)), env, teacher)
+        _check_rows(max(phase.store for phase in resolved.phases), world, source)
+    return Job(resolved.with_steps(budget) if budget else resolved, env, teacher)
 
 
 def _steps(given: int | str) -> int:
