@@ -32,7 +32,7 @@ class Style(NamedTuple):
 
     alarm_px: float = 92.0  # he dodges a rush this close...
     miss_px: float = 45.0  # ...that would pass within this
-    watch_px: float = 176.0
+    watch_px: float = 180.0
     pursue_unseen: float = 4.0  # decisions for which he walks to what he no longer sees
     sweep_decisions: float = 50.0
     sweep_px: float = 365.0  # a sweep turns round this far from the middle
@@ -40,13 +40,13 @@ class Style(NamedTuple):
     home_south_px: float = 320.0
     glance_after: float = 1.0  # decisions held, with nobody in view...
     linger_per_panda: float = 2.5  # ...and more for each panda that could be seized in view
-    overdue_weight: float = 0.6
+    overdue_weight: float = 0.5
     overdue_after: float = 30.0
-    turn2: float = 1.0
+    turn2: float = 0.0
     turn3: float = 0.9
     turn4: float = 0.0
     turn0: float = 0.0
-    crowd: float = 0.0
+    crowd: float = 60.0
 
 
 @kernel

@@ -53,7 +53,7 @@ def _choose_again(game: Record, pandas: Array, fences: Array, index: int) -> Non
 @kernel
 def _stop(panda: Record, mode: int, decisions: int) -> None:
     panda.mode = mode
-    panda.left = decisions
+    panda.left = decisions - 1  # this decision is its first
     panda.age = 0
     panda.vx = panda.vy = 0.0
 

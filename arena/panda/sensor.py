@@ -20,6 +20,7 @@ class Sensor(NamedTuple):
     cone_px: float = 520.0
     periphery_px: float = 130.0
     sectors: int = 8
+    close_px: float = 180.0
     # Nearness is 1 − distance / (range × this), so a body at full range still differs from none.
     nearness_span: float = 1.25
     place_px: float = 1000.0  # the unit of his own place
@@ -28,6 +29,8 @@ class Sensor(NamedTuple):
 SENSOR = Sensor()
 SECTOR_RADIANS = SENSOR.cone_radians / SENSOR.sectors
 _CONE_COSINE = math.cos(SENSOR.cone_radians / 2)
+_LOOMING_WIDTH_PX = 55.0
+_LOOMING_GAIN = 4.0
 _TAN_SIXTEENTH_TURN = math.tan(math.pi / 8)
 
 # What the cone tells apart. A sleeper and a floored panda are both lying.
@@ -40,10 +43,16 @@ OBSERVATION = np.dtype(
         # The nearest body of each look in each sector of the cone, from left to right.
         ("cone_near", "f4", (len(LOOKS), SENSOR.sectors)),
         ("cone_side", "f4", (len(LOOKS), SENSOR.sectors)),  # its bearing in the sector, ±0.5
+        # The same at a glance, for each look: how many sectors show it, and the nearest of all.
+        ("cone_count", "f4", len(LOOKS)),
+        ("nearest_near", "f4", len(LOOKS)),
+        ("nearest_bearing", "f4", len(LOOKS)),  # in eighths of a turn
+        ("nearest_close", "f4", len(LOOKS)),  # 1 if it is within `close_px`
         # The fastest moving body at each bearing. Speeds are in units of a rush.
         ("edge_near", "f4", 8),
         ("edge_closing", "f4", 8),
         ("edge_crossing", "f4", 8),  # clockwise round him
+        ("edge_looming", "f4", 8),  # high when it is near, fast, and coming straight at him
         ("obstacle_near", "f4", 8),  # 1 − room / periphery, at each bearing
         ("to_west", "f4"),
         ("to_east", "f4"),
@@ -100,9 +109,15 @@ def _nearness(distance: float, reach: float) -> float:
 
 @kernel
 def _show_in_cone(seen: Record, look: int, distance: float, right: float) -> None:
-    across = math.asin(right / distance) / SECTOR_RADIANS + SENSOR.sectors / 2
+    angle = math.asin(right / distance)
+    across = angle / SECTOR_RADIANS + SENSOR.sectors / 2
     sector = min(max(int(across), 0), SENSOR.sectors - 1)
     near = _nearness(distance, SENSOR.cone_px)
+    seen.cone_count[look] += seen.cone_near[look, sector] == 0
+    if near > seen.nearest_near[look]:
+        seen.nearest_near[look] = near
+        seen.nearest_bearing[look] = angle * 8 / math.tau
+        seen.nearest_close[look] = distance <= SENSOR.close_px
     if near > seen.cone_near[look, sector]:
         seen.cone_near[look, sector] = near
         seen.cone_side[look, sector] = across - sector - 0.5
@@ -119,8 +134,11 @@ def _show_at_edge(seen: Record, game: Record, panda: Record, ahead: float, right
         forward, sideways = in_frame(game.heading, panda.vx, panda.vy)
         unit = 1 / (distance * RULES.rush_px)
         seen.edge_near[bearing] = near
-        seen.edge_closing[bearing] = -(forward * ahead + sideways * right) * unit
-        seen.edge_crossing[bearing] = (sideways * ahead - forward * right) * unit
+        closing = -(forward * ahead + sideways * right) * unit
+        crossing = (sideways * ahead - forward * right) * unit
+        wide = min(abs(crossing) * distance / _LOOMING_WIDTH_PX, 1.0)
+        seen.edge_closing[bearing], seen.edge_crossing[bearing] = closing, crossing
+        seen.edge_looming[bearing] = _LOOMING_GAIN * near * max(closing, 0.0) ** 2 * (1 - wide**4)
 
 
 @kernel
