@@ -162,7 +162,7 @@ def _new_folder(name: str, out: str | Path | None) -> Path:
         root = Path(import_extra("minari.storage", "minari").get_dataset_path())
         folders = (root / f"{_as_name(name)}-v{version}" for version in itertools.count())
         return next(folder for folder in folders if not folder.exists())
-    folder = Path(out)
+    folder = Path(out).absolute()
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise UserError(f"{folder} is not empty, and nothing is overwritten: choose another.")
     return folder

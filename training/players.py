@@ -1,5 +1,6 @@
 """Finds the player that a name stands for. torch is imported only for a neural student."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -81,10 +82,27 @@ def _users_teacher(teacher: Any) -> PlayerMaker:
     return make
 
 
+def _dataset(name: str) -> Path | None:
+    """The folder of a Minari dataset, from its path or its id in Minari's local store."""
+    store = os.environ.get("MINARI_DATASETS_PATH") or Path.home() / ".minari" / "datasets"
+    folders = (Path(name), Path(store, name))
+    return next((f for f in folders if os.path.isfile(f / "data" / "metadata.json")), None)  # noqa: PTH113
+
+
+def _dataset_teacher(folder: Path) -> PlayerMaker:
+    def make(world: World) -> Player:
+        from .datasets import dataset_teacher
+
+        return dataset_teacher(folder, world)
+
+    return make
+
+
 def find_player(
     player: Any = None, env: Any = None, *, greedy: bool = False, trust: bool = False
 ) -> Cast:
-    """`player` is a scripted player's name, a run folder, a student file or a user's teacher.
+    """`player` is a scripted player's name, a run folder, a student file, a user's teacher, or
+    a Minari dataset.
 
     Without one, it is the latest run. Without `env`, a student plays the game that it learned,
     and anybody else the panda arena.
@@ -99,11 +117,13 @@ def find_player(
     name = plain(str(player))
     if isinstance(player, str) and name in SCRIPTED:
         return Cast(name, game, lambda world: _scripted(name, world))
+    if folder := _dataset(str(player)):
+        return Cast(folder.name, game, _dataset_teacher(folder))
     if Path(player).exists():
         return _student(Path(player), env, greedy, trust)
     if ":" in str(player)[2:]:
         return Cast(str(player).rpartition(":")[2], game, _users_teacher(named(str(player))))
     raise UserError(
-        f"'{player}' is not a player, a run folder, a student file or FILE.py:NAME. "
+        f"'{player}' is not a player, a run folder, a student file, a dataset or FILE.py:NAME. "
         + suggest(str(player), SCRIPTED)
     )
