@@ -33,8 +33,5 @@ class Board:
     def add_custom_scalars(self, layout: Any) -> None:
         self._add(summary=summary.custom_scalars(layout))
 
-    def add_custom_scalars(self, layout: Any) -> None:
-        self._add(summary=summary.custom_scalars(layout))
-
     def close(self) -> None:
         self._records.close()

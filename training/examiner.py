@@ -39,11 +39,11 @@ class Examiner:
             tally.extend(columns)
         return tally
 
-    def develop(self) -> Tally:
-        """The student on the development episodes, which are the same every time."""
+    def develop(self, make_player: PlayerMaker | None = None) -> Tally:
+        """The student, or another, on the development episodes, which are the same every time."""
         recipe = self._trainer.recipe
         starts = fresh_starts(recipe.seed, Purpose.DEVELOPMENT, recipe.watching.episodes)
-        return self.play(self._trainer.player, starts)
+        return self.play(make_player or self._trainer.player, starts)
 
     def _trial(self, make_player: PlayerMaker, rung: Rung, episodes: int) -> Tally:
         """Fresh episodes on a rung. Their steps come out of the budget."""

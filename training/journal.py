@@ -3,40 +3,21 @@
 import json
 from pathlib import Path
 
-import safetensors
-from torch.utils.tensorboard import SummaryWriter
-
-from ..arena.errors import UserError
-from ..arena.world import State
-from ..students.store import require_known_format, save_student, write_atomically
+from ..students.store import save_student, write_atomically
+from .board import Board
+from .checkpoints import Checkpoint, write_checkpoint
+from .dashboard import layout
 from .monitor import Monitor
-from .packing import pack, unpack
-from .runs import CHECKPOINT, HISTORY, STUDENT
-
-FORMAT = 1
-
-
-def read_checkpoint(run: Path) -> State | None:
-    path = run / CHECKPOINT
-    if not path.exists():
-        return None
-    try:
-        state = unpack(path.read_bytes())
-        require_known_format(state["format"], FORMAT, path)
-    except (OSError, safetensors.SafetensorError, KeyError, json.JSONDecodeError):
-        raise UserError(f"{path} is damaged. Delete it to train again from the start.") from None
-    return state
+from .runs import HISTORY, STUDENT
 
 
 class Journal:
     def __init__(self, run: Path, monitor: Monitor) -> None:
         self._run, self._monitor = run, monitor
-        # Events past the checkpoint would make steps run backward. The history has all the others.
-        for stale in run.glob("events.out.tfevents.*"):
-            stale.unlink()
-        self._board = SummaryWriter(str(run), flush_secs=5)
+        self._board = Board(run)
         self._points = self._events = 0
         self._student_steps = -1
+        self._scalars: set[str] = set()
 
     def catch_up(self) -> None:
         """Write what is new. Nothing here is needed to resume."""
@@ -47,6 +28,7 @@ class Journal:
             for name, value in point.items():
                 if "/" in name:
                     self._board.add_scalar(name, value, point["steps"])
+        self._lay_out({name for point in monitor.points[self._points :] for name in point})
         for event in monitor.events[self._events :]:
             # Indented, so that a rung's name is never read as Markdown.
             self._board.add_text(event["kind"], f"    {event['text']}", event["steps"])
@@ -57,13 +39,18 @@ class Journal:
             save_student(self._run / STUDENT, monitor.trainer.card, weights)
             self.write_history()
 
+    def _lay_out(self, scalars: set[str]) -> None:
+        """TensorBoard shows the latest layout, so charts join it as their scalars appear."""
+        if not scalars <= self._scalars:
+            self._scalars |= scalars
+            self._board.add_custom_scalars(layout(self._scalars))
+
     def write_history(self) -> None:
         history = {"points": self._monitor.points, "events": self._monitor.events}
         write_atomically(self._run / HISTORY, json.dumps(history).encode())
 
-    def save(self, members: list[State], seconds: float) -> None:
-        checkpoint = {"format": FORMAT, "seconds": seconds, "members": members}
-        write_atomically(self._run / CHECKPOINT, pack(checkpoint))
+    def save(self, checkpoint: Checkpoint) -> None:
+        write_checkpoint(self._run, self._monitor.trainer, checkpoint)
         self.write_history()
 
     def close(self) -> None:

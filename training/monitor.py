@@ -10,8 +10,10 @@ from ..arena.world import State
 from ..curriculum.ladder import Ladder
 from .episodes import Tally
 from .examiner import Examiner
-from .guard import Guard
+from .guard import MOST_RESCUES, Guard, Kept
 from .network_trainer import NetworkTrainer
+from .players import find_player
+from .probe_rows import guide_of
 from .probes import Probes
 from .trainer import Trainer
 
@@ -54,12 +56,16 @@ class Monitor:
         if ladder and ladder.gate and self._take_turn("gates", 1 / ladder.settings.check_every):
             self._try_gates(ladder)
         evaluate = self._take_turn("evaluations", recipe.watching.evaluations)
+        guarded = recipe.watching.guard and not recipe.lineage
+        guarding = guarded and phase.objective == "reinforce"
+        # The student that reward is about to change must be there to go back to.
+        upcoming = recipe.phases[recipe.phase_at(trainer.steps)[0]]
+        evaluate |= guarded and not guarding and upcoming.objective == "reinforce"
         if not (self._take_turn("points", POINTS) or evaluate):
             return
         scalars |= self._measure()
-        guarding = recipe.watching.guard and phase.objective == "reinforce" and not recipe.lineage
-        if evaluate or (guarding and self.guard.suspects(scalars.get("probe/move_mass"))):
-            scalars |= self._evaluate(scalars.get("probe/move_mass"), guarding)
+        if (guarding and self.guard.wants_a_look(scalars)) or evaluate:
+            scalars |= self._evaluate(scalars, guarding)
         if ladder:
             scalars |= _ladder_scalars(ladder)
         finite = {name: value for name, value in scalars.items() if math.isfinite(value)}
@@ -81,24 +87,56 @@ class Monitor:
         figures = tally.figures(trainer.world) if len(tally) else {}
         return {**shared[0]["probes"], **{f"train/{name}": x for name, x in figures.items()}}
 
-    def _evaluate(self, move_mass: float | None, guarding: bool) -> dict[str, float]:
+    def _evaluate(self, scalars: dict[str, float], guarding: bool) -> dict[str, float]:
         trainer, guard = self.trainer, self.guard
         tally = self.examiner.develop()
         figures = tally.figures(trainer.world)
         score = figures["score"]
         error = float(tally.scores(trainer.world).std(ddof=1)) / math.sqrt(len(tally))
-        if guarding and guard.sees_statue(move_mass, score, error):
-            self.note(
-                "collapse",
-                f"A statue is forming: move mass fell from {guard.move_mass:.1%} to "
-                f"{move_mass:.1%}, and the score from {guard.score:.4g} to {score:.4g}. "
-                f"Going back to the student of step {guard.steps:,}, with a firmer hand-off.",
-            )
-            trainer.recover(guard.weights)
-        elif guard.prefers(score, error) or not trainer.recipe.watching.guard:
-            guard.weights, guard.score, guard.steps = trainer.weights(), score, trainer.steps
-            guard.move_mass = move_mass or 0.0
+        move_mass = scalars.get("probe/move_mass", 0.0)
+        stopped, statue = guard.has_stopped(scalars), False
+        if stopped and guarding:
+            guard.looked_at = move_mass
+            self._find_bar()
+            statue = guard.is_statue(score, error)
+        keepers: list[Kept] = []
+        if guard.prefers(score, error) or not trainer.recipe.watching.guard:
+            keepers.append(guard)
+        if (not stopped or (guarding and not statue)) and guard.haven.prefers(score, error):
+            keepers.append(guard.haven)
+        for kept in keepers:
+            kept.weights, kept.score, kept.steps = trainer.weights(), score, trainer.steps
+            kept.move_mass = move_mass
+        if statue:
+            self._rescue(move_mass, score)
         return {f"development/{name}": x for name, x in {**figures, "error": error}.items()}
+
+    def _find_bar(self) -> None:
+        job, guide = self.trainer.job, guide_of(self.trainer.job)
+        if self.guard.bar is None and guide is not None:
+            makers = [find_player(name, job.env, trust=True).make for name in ("still", guide)]
+            world = self.trainer.world
+            self.guard.set_bar(*(self.examiner.develop(m).figures(world)["score"] for m in makers))
+
+    def _rescue(self, move_mass: float, score: float) -> None:
+        guard, haven = self.guard, self.guard.haven
+        guard.collapses += 1
+        if guard.collapses > MOST_RESCUES + 1:
+            return
+        text = (
+            f"A statue is forming: move mass is down to {move_mass:.1%}, at a score of {score:.4g}."
+        )
+        if haven.weights:
+            text += (
+                f" At step {haven.steps:,} they were {haven.move_mass:.1%} and {haven.score:.4g}."
+            )
+        if guard.collapses > MOST_RESCUES or self.finished:
+            text += " The guard can do no more. The best student is kept; run `tutelage diagnose`."
+        else:
+            text += " Going back there," if haven.weights else " Going on,"
+            text += " with a firmer hand-off."
+            self.trainer.recover(haven.weights or self.trainer.weights())
+        self.note("collapse", text)
 
     def _try_gates(self, ladder: Ladder) -> None:
         while ladder.gate:
@@ -126,7 +164,8 @@ class Monitor:
         return {
             "trainer": self.trainer.state(),
             "examiner": self.examiner.state(),
-            "guard": vars(self.guard),
+            "guard": vars(self.guard) | {"haven": vars(self.guard.haven)},
+            "probes": self._probes.state() if self._probes else {},
             "points": self.points,
             "events": self.events,
             "done": self._done,
@@ -135,7 +174,9 @@ class Monitor:
     def load_state(self, state: State) -> None:
         self.trainer.load_state(state["trainer"])
         self.examiner.load_state(state["examiner"])
-        self.guard = Guard(**state["guard"])
+        self.guard = Guard(**state["guard"] | {"haven": Kept(**state["guard"]["haven"])})
+        if self._probes:
+            self._probes.load_state(state["probes"])
         self.points, self.events, self._done = state["points"], state["events"], state["done"]
 
 

@@ -20,7 +20,7 @@ from .team import Team
 from .trainer import Job, Trainer
 from .windows import Store, Windows
 
-# The least pull, or without a teacher the least anchor, that follows a collapse.
+# Each collapse raises the least pull, or without a teacher the least anchor, by this much.
 _RESCUE_WEIGHT = 0.3
 _ADVICE_UPDATES = 100
 _ADVICE_LEARNING_RATE = 3e-3
@@ -44,7 +44,7 @@ class NetworkTrainer(Trainer):
         self._store = Store(0)
         self._phase = -1
         self._updates = 0
-        self._rescued = False
+        self._rescues: list[int] = []  # the steps at which it recovered from a collapse
 
     def _newborn(self, life: int) -> Model:
         """The same weights in every member, without touching the user's random state."""
@@ -89,10 +89,11 @@ class NetworkTrainer(Trainer):
         if phase.objective != "reinforce":
             return Blend(pull=1.0, critic=critic * (phase.objective == "warm_up"))
         pull, anchor = (faded(f, progress / phase.fade_over) for f in (phase.pull, phase.anchor))
-        if self._rescued and self.teacher:
-            pull = max(pull, _RESCUE_WEIGHT)
-        elif self._rescued:
-            anchor = max(anchor, _RESCUE_WEIGHT)
+        if self._rescues:
+            # It holds for a third of what was left of the run, and fades over the next third.
+            since = (self.steps - self._rescues[-1]) / (self.recipe.steps - self._rescues[-1])
+            least = _RESCUE_WEIGHT * len(self._rescues) * min(2 - 3 * since, 1)
+            pull, anchor = (max(pull, least), anchor) if self.teacher else (0, max(anchor, least))
         return Blend(pull, critic, 1.0, anchor, faded(phase.entropy, progress))
 
     def _collect(self, phase: Phase, progress: float, blend: Blend, plasticity: float) -> Windows:
@@ -179,7 +180,7 @@ class NetworkTrainer(Trainer):
         self.learner.refresh()
         self.learner.forget_momentum()
         self._freeze()
-        self._rescued = True
+        self._rescues.append(self.steps)
         # The teacher may have stopped watching, and memories were made by other weights.
         self.collector.rollout.teacher = self.teacher
         self._restart_games()
@@ -194,7 +195,7 @@ class NetworkTrainer(Trainer):
             "rollout": rollout.state(),
             "labelling": rollout.teacher is not None,
             "rng": self.rng.bit_generator.state,
-            "place": [self._phase, self._updates, self._rescued],
+            "place": [self._phase, self._updates, self._rescues],
         }
 
     def load_state(self, state: State) -> None:
@@ -203,7 +204,7 @@ class NetworkTrainer(Trainer):
         self._frozen.load_state_dict(tensors_of(state["frozen"]))
         self._store = Store.from_state(state["store"], self.student.device)
         self.rng.bit_generator.state = state["rng"]
-        self._phase, self._updates, self._rescued = state["place"]
+        self._phase, self._updates, self._rescues = state["place"]
         rollout = self.collector.rollout
         rollout.teacher = self.teacher if state["labelling"] else None
         if state["rollout"] is not None:
