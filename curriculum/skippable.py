@@ -1,6 +1,7 @@
 """Lets a compiled loop play many episodes without asking a curriculum about each."""
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from .base import Curriculum
@@ -15,6 +16,10 @@ class Bar(NamedTuple):
 
 EVERY_EPISODE = Bar(-math.inf)
 NO_EPISODE = Bar(math.inf)
+
+
+def lowest(bars: Iterable[Bar]) -> Bar:
+    return min(bars, key=lambda bar: (bar.reward, -bar.steps), default=NO_EPISODE)
 
 
 class Skippable(Curriculum):

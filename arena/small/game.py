@@ -1,6 +1,7 @@
 """The record that holds one game of a small world, and two more kinds of luck for it."""
 
 import math
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from ..kernel import kernel
 
 # One row of a structured array. Kernels read and write its fields by name.
 Record = Any
+
+# The dice kernels may serve a record through their version for bare dice, which is as intended.
+warnings.filterwarnings("ignore", r"(?s).*Record\(dice.* subtype of Record\(dice")
 
 
 def game_type(**own_fields: type) -> np.dtype[Any]:
