@@ -33,6 +33,37 @@ class TableSettings(Settings):
     memory: int = Field(100_000, ge=1, le=50_000_000)  # transitions kept
 
 
+def blank_mind(
+    settings: TableSettings,
+    states: int,
+    actions: int,
+    rng: np.random.Generator,
+    results: int = 1,
+    horizon: int = 1,
+) -> Mind:
+    """A table of zeros, for the kernels. `results` is the model's room for each pair."""
+    mind = Mind(
+        knobs=np.zeros(1, KNOBS),
+        weights=np.zeros((states, actions)),
+        active=np.arange(states).reshape(-1, 1),
+        potential=np.zeros(states),
+        experience=np.zeros(max(settings.memory, horizon), TRANSITION),
+        pairs=np.zeros((states, actions), PAIR),
+        sequels=np.zeros((states, actions, results), SEQUEL),
+        tried=np.zeros(states * actions, np.int64),
+    )
+    knobs = mind.knobs[0]
+    knobs["dice"] = rng.integers(2**63)
+    knobs["method"] = Method[settings.method.upper()]
+    for name in ("planning", "rate", "discount", "exploration", "exploration_floor", "bonus"):
+        knobs[name] = getattr(settings, name)
+    knobs["exploration_decay"] = _decay(settings.exploration_half_life)
+    if steps := settings.exploration_steps:
+        knobs["exploration_fall"] = (settings.exploration - settings.exploration_floor) / steps
+    knobs["plasticity"] = knobs["plasticity_decay"] = 1
+    return mind
+
+
 class Table:
     """`potential` [states] shapes the reward. It does not reach scores or the learned model."""
 
@@ -47,26 +78,14 @@ class Table:
         states, actions = world.spec.states, world.spec.actions.choices[0]
         if potential is not None and np.shape(potential) != (states,):
             raise UserError(f"A potential needs one number for each of the {states:,} states.")
-        features = world.spec.observation_size if settings.linear else states
         results = world.tables.chance.shape[2] if world.tables else _UNTABLED_RESULTS
-        self.mind = Mind(
-            knobs=np.zeros(1, KNOBS),
-            weights=np.zeros((features, actions)),
-            active=_flags(world) if settings.linear else np.arange(states).reshape(-1, 1),
-            potential=np.zeros(states) if potential is None else np.array(potential, np.float64),
-            experience=np.zeros(max(settings.memory, world.horizon), TRANSITION),
-            pairs=np.zeros((states, actions), PAIR),
-            sequels=np.zeros((states, actions, results), SEQUEL),
-            tried=np.zeros(states * actions, np.int64),
-        )
-        self.knobs = knobs = self.mind.knobs[0]
-        knobs["dice"] = rng.integers(2**63)
-        knobs["method"] = Method[settings.method.upper()]
-        for name in ("planning", "rate", "discount", "exploration", "exploration_floor", "bonus"):
-            knobs[name] = getattr(settings, name)
-        knobs["exploration_decay"] = _decay(settings.exploration_half_life)
-        if steps := settings.exploration_steps:
-            knobs["exploration_fall"] = (settings.exploration - settings.exploration_floor) / steps
+        self.mind = blank_mind(settings, states, actions, rng, results, world.horizon)
+        if settings.linear:
+            weights = np.zeros((world.spec.observation_size, actions))
+            self.mind = self.mind._replace(weights=weights, active=_flags(world))
+        if potential is not None:
+            self.mind.potential[:] = potential
+        self.knobs = self.mind.knobs[0]
         self.begin_life(rng)
 
     def begin_life(

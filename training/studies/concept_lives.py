@@ -1,4 +1,4 @@
-"""Trains and tests one concept agent."""
+"""Trains and tests one concept agent, or the Q-learner that it is compared with."""
 
 from enum import IntEnum
 from typing import Any
@@ -7,9 +7,12 @@ import numpy as np
 
 from ...arena.kernel import kernel
 from ...arena.seeds import Purpose, episode_seeds, stream
-from ...arena.small.concepts import NOTHING, SIGHT, Action, Layout, advance, look
+from ...arena.small.concepts import COLOURS, NOTHING, SIDE, SIGHT, Action, Layout, advance, look
+from ...arena.small.game import game_type
 from ...arena.world import Array
-from ...students.concepts import Traits, decide, digest, new_agent, perceive, plan
+from ...students.concepts import Traits, decide, digest, new_agent, perceive, plan, underfoot
+from ...students.table import TableSettings, blank_mind
+from ...students.table_rules import Mind, explore, learn
 
 PLANNING_EPISODES = 10
 
@@ -37,6 +40,41 @@ def _play(agent: Any, games: Array, sight: Any, learning: bool, until: int, met:
             )
         if learning and (episode + 1) % PLANNING_EPISODES == 0:
             plan(agent)
+
+
+@kernel
+def _cell_and_colour(game: Any, sight: Any) -> int:
+    look(game, sight)
+    return int((sight.y * SIDE + sight.x) * (COLOURS + 1) + underfoot(sight) - NOTHING)
+
+
+@kernel
+def _play_table(
+    mind: Mind, games: Array, sight: Any, step: Any, learning: bool, met: Array
+) -> None:
+    """The tabular loop cannot serve: this learner bootstraps past death, and explores in tests."""
+    for episode, game in enumerate(games):
+        while game.energy > 0 and game.steps < game.limit and not met[episode]:
+            state = _cell_and_colour(game, sight)
+            action = explore(mind, state)
+            step.reward = advance(game, action)
+            if learning:
+                step.position = _cell_and_colour(game, sight)
+                learn(mind, state, action, step)
+            else:
+                met[episode] = step.reward > 0
+
+
+def table_life(seed: int, training: Array, tests: Array) -> Array:
+    """Play these games by Q-learning on cell and colour underfoot. Returns the tests it fed in."""
+    settings = TableSettings(rate=0.1, discount=0.9, exploration=0.15, memory=1)
+    states, rng = SIDE * SIDE * (COLOURS + 1), stream(seed, Purpose.TRAINING)
+    mind = blank_mind(settings, states, len(Action), rng)
+    sight, step = np.zeros(1, SIGHT)[0], np.zeros(1, game_type())[0]
+    _play_table(mind, training, sight, step, True, np.zeros(len(training), bool))
+    fed = np.zeros(len(tests), bool)
+    _play_table(mind, tests, sight, step, False, fed)
+    return fed
 
 
 class Life:

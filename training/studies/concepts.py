@@ -9,7 +9,7 @@ import numpy as np
 from ...arena.small.concepts import BASIC, FAR_KEY, NEAR_KEY, Colour, Layout
 from ...students.concepts import Curiosity, Eyes, Traits, Values
 from ..statistics import Contrast, figure, mean, time_to_threshold
-from .concept_lives import Life, Until
+from .concept_lives import Life, Until, table_life
 from .declaration import Beats, Check, Curve, Expect, Measure, Results, Study
 
 TRANSFER = Layout(objects=(("red", 7, 0),), start=(0, 0), steps=80)
@@ -64,7 +64,11 @@ def exploring(life: Life) -> Row:
     return {"episodes": CHECKPOINTS, "corners": success, "explored": np.mean(success)}
 
 
-def trial(arm: tuple[Callable[[Life], Row], Traits], seed: int, quick: bool) -> Row:
+def trial(arm: tuple[Callable[[Life], Row], Traits] | None, seed: int, quick: bool) -> Row:
+    if arm is None:
+        games = np.repeat(BASIC.game(), 200)
+        fed = table_life(seed, games, np.repeat(TRANSFER.game(), 30))
+        return {"survival": games["steps"].mean(), "transfer": fed.mean()}
     experiment, traits = arm
     return experiment(Life(traits, seed))
 
@@ -90,6 +94,7 @@ STUDY = Study(
     arms={
         "random": (discovery, Traits(Values.NONE)),
         "memory only": (discovery, Traits(Values.CELL)),
+        "Q-learning": None,
         "concept": (discovery, Traits()),
         "oracle": (discovery, Traits(eyes=Eyes.ORACLE)),
         "clustering": (discovery, Traits(eyes=Eyes.CLUSTERING)),
@@ -142,7 +147,7 @@ STUDY = Study(
         beats("Curiosity about cells beats wandering", "explored", "curious about cells",
               "wandering", "0.0 on every seed", Expect.FAILED),
         beats("Live counts free the curious agent", "explored", "live counts",
-              "curious about cells", "untested; predicted here"),
+              "curious about cells", "not published", Expect.PREDICTED),
     ],
     measures=[
         Measure("survival", "Survival in training, steps", {

@@ -38,11 +38,12 @@ class Results:
 
 
 class Expect(StrEnum):
-    """The published verdict, or for a claim of our own the prediction."""
+    """The published verdict."""
 
     HELD = "held"
     FAILED = "failed"
     REVERSED = "reversed"  # failed, and significant the other way
+    PREDICTED = "predicted"  # there is none: the claim is our own, and is expected to hold
 
 
 @dataclass(frozen=True)

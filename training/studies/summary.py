@@ -10,6 +10,12 @@ from .. import statistics
 from ..statistics import Contrast, Statistic, Verdict, figure, with_interval
 from .declaration import Beats, Check, Curve, Expect, Measure, MissingResultError, Results, Study
 
+_AGREEING: dict[Expect, set[str]] = {
+    Expect.HELD: {Expect.HELD},
+    Expect.PREDICTED: {Expect.HELD},
+    Expect.FAILED: {Expect.FAILED, Expect.REVERSED},
+    Expect.REVERSED: {Expect.REVERSED},
+}
 _STATISTIC_NAMES = {statistics.iqm: "interquartile mean", statistics.mean: "mean"}
 
 
@@ -68,13 +74,11 @@ def _judge(claim: Beats | Check, contrast: Contrast | None, results: Results) ->
         outcomes = {Verdict.SUPPORTED: Expect.HELD, Verdict.REFUTED: Expect.REVERSED}
         outcome, measured = outcomes.get(verdict, Expect.FAILED), _in_words(claim, contrast)
         details = {"verdict": verdict, "contrast": contrast_data(contrast)}
-    # A reversed claim has failed too.
-    agrees = outcome == claim.expect or (outcome, claim.expect) == (Expect.REVERSED, Expect.FAILED)
     return {
         "name": claim.name,
         "published": claim.published,
         "measured": measured,
-        "agrees": agrees,
+        "agrees": outcome in _AGREEING[claim.expect],
         "expected": claim.expect,
         "outcome": outcome,
         "note": claim.note,

@@ -12,7 +12,7 @@ from ...students.store import Card, read_student, save_student
 from ..loop import single_threaded
 from ..players import student_maker
 from ..reserved import open_reserved
-from .declaration import Check, Curve, MissingResultError, Results, Study, Table
+from .declaration import Check, Curve, Expect, MissingResultError, Results, Study, Table
 from .q_network import dqn
 from .three_by_three_trials import Controller, Trial, authored, learned, path, search
 
@@ -195,7 +195,7 @@ def tables(results: Results) -> list[Table]:
 
 
 _AUTHORED, _SEARCHED = "0-3-6-7-8 (7); 3-6-7-8 (8)", "0-1-4-7-8 (7); 3-4-7-8 (8)"
-_OURS = "untested; predicted here"
+_OURS = ("not published", Expect.PREDICTED)
 
 # fmt: off
 STUDY = Study(
@@ -217,10 +217,12 @@ STUDY = Study(
         Check("An update is one transition and eight fitting uses", accounts_balance,
               "116 parameters; n updates, n transitions, 8n fitting uses"),
         Check("The chosen cohort matches search from the development starts",
-              partial(matches_search, "development"), _OURS),
+              partial(matches_search, "development"), *_OURS),
         Check("It matches search from the reserved starts",
-              partial(matches_search, "reserved starts"), _OURS),
-        Check("With left and right swapped, only search arrives", only_search_adapts, _OURS),
+              partial(matches_search, "reserved starts"), *_OURS,
+              note="Training starts at 0, so cells off its own route get little practice. The "
+                   "table of trials shows any detour."),
+        Check("With left and right swapped, only search arrives", only_search_adapts, *_OURS),
     ],
     curves=[Curve("development", "Return from the development starts", arms=list(COHORTS))],
 )
