@@ -56,6 +56,7 @@ class TableRun:
         self._seed = seed
         self._horizon = budget + 1 if continuing else world.horizon
         self._games = np.zeros(1, world.games.dtype)
+        self.game = self._games[0]
         self._start = Start(0)  # the last that a curriculum chose
         self._wants_moves = any(each.wants_moves for each in curricula)
         self._skippable = [each for each in curricula if isinstance(each, Skippable)]
@@ -112,7 +113,7 @@ class TableRun:
         place["limit"] = min(start.limit or self._horizon, self._horizon)
 
     def _report(self) -> None:
-        game, place = self._games[0], self.place
+        game, place = self.game, self.place
         start = self._start if place["chosen"] else Start(int(place["seed"]))
         steps, moves = int(game["steps"]), {}
         if self._wants_moves:

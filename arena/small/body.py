@@ -31,7 +31,7 @@ GAME = game_type(
     body_size=np.float64,
     growth=np.float64,
     walking=np.bool_,
-    damage=np.float64,
+    damage=np.float64,  # from every fall that this record has had, in any episode
     leaning_steps=np.int64,  # with a target other than upright
     leaning_hits=np.int64,  # those of them that were on it
 )
@@ -67,7 +67,7 @@ def begin(body: Body, game: Record, state: int) -> None:
         game.angle = FALL_ANGLE * ((2 * (cell // SPIN_BINS) + 1) / ANGLE_BINS - 1)
         game.spin = TOP_SPIN * ((2 * (cell % SPIN_BINS) + 1) / SPIN_BINS - 1)
     game.body_size, game.growth, game.walking = body.size, body.growth, body.walking
-    game.damage, game.leaning_steps, game.leaning_hits = 0.0, 0, 0
+    game.leaning_steps = game.leaning_hits = 0
     game.position = _position(game)
 
 
@@ -85,7 +85,7 @@ def advance(body: Body, game: Record, action: int) -> None:
     game.terminated = abs(game.angle) > FALL_ANGLE
     game.reward = -5.0 if game.terminated else 3.0 if on_target else 1.0
     if game.terminated:
-        game.damage = size**4
+        game.damage += size**4
     if game.target != UPRIGHT:
         game.leaning_steps += 1
         game.leaning_hits += on_target
