@@ -11,6 +11,8 @@ from .recipe import Learning
 from .returns import lambda_returns
 from .windows import Windows
 
+_LEAST_ERROR = 0.02  # in scaled reward
+
 
 @dataclass(frozen=True)
 class Blend:
@@ -80,7 +82,10 @@ def policy_loss(
         error = (reading.value - windows.target).square()
         if model.critic is not None:
             error = error + (model.value(reading, windows.truth[:-1]) - windows.target).square()
-        loss.add("loss/value", blend.critic, error / 2, windows.own)
+        weight = blend.critic
+        if learning.relative_value:
+            weight /= float((error.detach() * windows.own).mean().sqrt()) + _LEAST_ERROR
+        loss.add("loss/value", weight, error / 2, windows.own)
     if model.seer is not None:
         error = (model.seer(reading.features).float() - windows.truth[:-1]).square().mean(-1)
         loss.add("loss/foresight", learning.foresight, error, windows.live)

@@ -1,6 +1,8 @@
 """A recipe: everything that decides what a run learns."""
 
 import decimal
+import itertools
+import unicodedata
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -26,7 +28,7 @@ def parse_steps(given: Any) -> Any:
     """Reads 5M, 5e6 and 5_000_000."""
     if not isinstance(given, str):
         return given
-    text = given.strip().lower()
+    text = unicodedata.normalize("NFKC", given).strip().lower()
     if text[-1:] in _SUFFIXES:
         text = text[:-1].rstrip() + _SUFFIXES[text[-1]]
     try:
@@ -100,6 +102,8 @@ class Learning(Settings):
     trace: Share = 0.95  # λ
     clip: float = Field(0.2, gt=0)
     value_weight: Weight = 0.5
+    # Divide the critic's loss by its typical error, as advantages are, whatever the reward's scale.
+    relative_value: bool = False
     # "privileged" adds a training-only critic that sees the student's features and the true state.
     critic: Annotated[Literal["student", "privileged"], KEYWORD] = "student"
     foresight: Weight = 0.0
@@ -171,8 +175,11 @@ class Recipe(Settings):
 
     def with_steps(self, steps: int) -> "Recipe":
         """The same recipe with all phases scaled to this budget."""
+        # Rounding the ends rather than the lengths keeps the sum exact.
+        ends = itertools.accumulate((phase.steps for phase in self.phases), initial=0)
+        spans = itertools.pairwise(end * steps // self.steps for end in ends)
         phases = tuple(
-            phase.model_copy(update={"steps": max(1, round(phase.steps * steps / self.steps))})
-            for phase in self.phases
+            phase.model_copy(update={"steps": max(1, end - start)})
+            for phase, (start, end) in zip(self.phases, spans, strict=True)
         )
         return self.model_copy(update={"phases": phases})
