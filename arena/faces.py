@@ -3,6 +3,7 @@
 `reset(options=...)` takes a situation. A batch keeps it for the episodes that follow.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
@@ -24,6 +25,17 @@ def _spaces(world: World) -> tuple[spaces.Box, "spaces.Discrete[np.int64]"]:
     return spaces.Box(-_OBSERVATION_BOUND, _OBSERVATION_BOUND, shape), spaces.Discrete(choices)
 
 
+def _situation(world: World, options: dict[str, Any] | None) -> dict[str, Any]:
+    """Checked, and with numpy's numbers made plain."""
+    if not options:
+        return {}
+    plain = {
+        key: value.tolist() if hasattr(value, "tolist") else value for key, value in options.items()
+    }
+    world.check_situation(plain, "reset(options)")
+    return plain
+
+
 def _begin(world: World, games: Ints, rng: np.random.Generator, situation: dict[str, Any]) -> None:
     seeds = rng.integers(2**63, size=len(games)).tolist()
     world.reset(games, [Start(seed, situation) for seed in seeds])
@@ -42,8 +54,7 @@ class WorldEnv(gymnasium.Env[Floats, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)
-        self.world.check_situation(options or {}, "reset(options)")
-        _begin(self.world, np.zeros(1, np.int64), self.np_random, options or {})
+        _begin(self.world, np.zeros(1, np.int64), self.np_random, _situation(self.world, options))
         return self.world.observation[0].copy(), {}
 
     def step(self, action: Any) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
@@ -71,14 +82,22 @@ class WorldVectorEnv(VectorEnv[Floats, Array, Array]):
         self._situation: dict[str, Any] | None = None
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+        self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Floats, dict[str, Any]]:
-        super().reset(seed=seed)
-        situation = dict(options or {})
-        games = np.flatnonzero(situation.pop("reset_mask", np.ones(self.num_envs, bool)))
-        self.world.check_situation(situation, "reset(options)")
-        self._situation = situation
-        _begin(self.world, games, self.np_random, situation)
+        """With a list of seeds, each game begins as a single environment with that seed would."""
+        options = dict(options or {})
+        mask = options.pop("reset_mask", np.ones(self.num_envs, bool))
+        if np.shape(mask) != (self.num_envs,) or np.shape(seed or 0) not in ((), np.shape(mask)):
+            raise UserError(f"A reset_mask or a list of seeds needs {self.num_envs} entries.")
+        self._situation = situation = _situation(self.world, options)
+        games = np.flatnonzero(mask)
+        if isinstance(seed, Sequence):
+            self.np_random = np.random.default_rng(seed)
+            for game in games:
+                _begin(self.world, game[None], np.random.default_rng(seed[game]), situation)
+        else:
+            super().reset(seed=seed)
+            _begin(self.world, games, self.np_random, situation)
         return self.world.observation.copy(), {}
 
     def step(self, actions: Array) -> tuple[Floats, Array, Array, Array, dict[str, Any]]:

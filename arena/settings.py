@@ -78,11 +78,12 @@ def read_toml(path: Path) -> dict[str, Any]:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UserError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes.")
         text = path.read_text(encoding="utf-8-sig")
-        return tomllib.loads(text)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    try:
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}.{_quote(text, str(error))}") from None
 

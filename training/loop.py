@@ -1,6 +1,7 @@
 """The run loop that every member of a team goes through."""
 
 import logging
+import math
 import signal
 import threading
 import time
@@ -14,15 +15,17 @@ import torch
 
 from ..arena.registry import make_world
 from ..arena.world import World
-from .checkpoints import Checkpoint, read_checkpoint
+from .checkpoints import Checkpoint, CheckpointError, read_checkpoint
 from .journal import Journal
 from .learner import DivergedError
 from .monitor import Monitor
 from .network_trainer import NetworkTrainer
+from .runs import RECIPE
 from .team import Team
 from .trainer import Job, Trainer
 
 CHECKPOINT_SECONDS = 20.0
+_REPEAT_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -65,11 +68,15 @@ def single_threaded() -> Iterator[None]:
 
 @contextmanager
 def _stop_requests() -> Iterator[threading.Event]:
-    """Ctrl-C or SIGTERM asks for a stop after the round. A second one does not wait."""
+    """Ctrl-C or SIGTERM asks for a stop after the round. Ctrl-C again does not wait."""
     requested = threading.Event()
+    first_at = math.inf
 
-    def request(*_: object) -> None:
-        if requested.is_set():
+    def request(number: int, _frame: object) -> None:
+        nonlocal first_at
+        first_at = min(first_at, time.monotonic())
+        # Launchers pass on a signal that we got as well, so one request can arrive twice.
+        if number == signal.SIGINT and time.monotonic() - first_at > _REPEAT_SECONDS:
             raise KeyboardInterrupt
         requested.set()
 
@@ -107,7 +114,13 @@ def _restore(run: Path, monitor: Monitor) -> float:
     checkpoint = read_checkpoint(run, monitor.trainer) if team.leads else None
     checkpoint = checkpoint or Checkpoint(0.0, [{}] * team.size)
     if state := team.deal(checkpoint.members):
-        monitor.load_state(state)
+        try:
+            monitor.load_state(state)
+        except RuntimeError:  # torch's word for weights of other names or shapes
+            raise CheckpointError(
+                f"The network that {run / RECIPE} describes does not fit the checkpoint. "
+                "Undo what was changed there."
+            ) from None
     return checkpoint.seconds
 
 

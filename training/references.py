@@ -40,9 +40,7 @@ def fingerprints(*references: str) -> dict[str, str]:
     return {reference: digest for reference, digest in digests.items() if digest}
 
 
-def note_changes(recorded: Mapping[str, str], moved: Mapping[str, Any]) -> None:
-    """`moved` says what now stands for a recorded reference."""
-    for written, digest in recorded.items():
-        reference = moved.get(written, written)
-        if _is_code(reference) and code.fingerprint(reference) != digest:
+def note_changes(recorded: Mapping[str, str]) -> None:
+    for reference, digest in recorded.items():
+        if code.fingerprint(reference) != digest:
             logging.getLogger("tutelage").warning("%s has changed since the run began.", reference)

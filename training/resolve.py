@@ -85,7 +85,7 @@ def _read(recipe: str | Path | Mapping[str, Any] | Recipe) -> tuple[Table, str, 
     if isinstance(recipe, Mapping):
         return _spelt_plainly(recipe, "The recipe"), "The recipe", Path()
     path = Path(recipe)
-    if not path.is_file() and path.suffix.lower() != ".toml":
+    if not os.path.isfile(path) and path.suffix.lower() != ".toml":  # noqa: PTH113
         return {"extends": str(recipe)}, f"The recipe '{recipe}'", Path()
     table = _spelt_plainly(read_toml(path), str(path))
     if isinstance(table.get("format"), int):
@@ -121,14 +121,10 @@ def _canonical(reference: str) -> str:
     return str(Path(reference).resolve()) if is_path else absolute(reference)
 
 
-def _ladder(given: Any, folder: Path, world: World) -> Any:
+def _ladder(given: Any, folder: Path) -> Any:
     if not isinstance(given, str | Path):
         return given
-    if plain(str(given)) == _NONE:
-        return None
-    ladder = read_ladder(given, folder)
-    ladder.check(world, str(given))
-    return ladder
+    return None if plain(str(given)) == _NONE else read_ladder(str(given).strip(), folder)
 
 
 def _check(job: Job, world: World, source: str) -> None:
@@ -146,8 +142,6 @@ def _check(job: Job, world: World, source: str) -> None:
     if sum(a * b for a, b in layers) + 4 * shape.memory**2 > MAX_PARAMETERS:
         raise UserError(f"{source}: the student is over the limit of {MAX_PARAMETERS:,} weights.")
     _check_rows(learning.games * learning.window, world, source)
-    if recipe.ladder:
-        _check_ladder(recipe.ladder, job, world, source)
     Course(recipe, world)
     if job.teacher != _NONE:
         find_player(job.teacher, job.env).make(world)
@@ -218,11 +212,12 @@ def resolve(
     for key, value in (("env", env), ("teacher", teacher)):
         table[key] = value if isinstance(value, str) else FROM_PYTHON
     table["code"] = fingerprints(table["env"], table["teacher"])
+    ladder, folder = (table.get("ladder"), folder) if ladder is None else (ladder, Path())
+    job = Job(Recipe.parse(table | {"ladder": _ladder(ladder, folder)}, source), env, teacher)
     with contextlib.closing(make_world(env, 1)) as world:
-        if ladder is not None:
-            table["ladder"], folder = ladder, Path()
-        table["ladder"] = _ladder(table.get("ladder"), folder, world)
-        job = Job(Recipe.parse(table, source), env, teacher)
+        if job.recipe.ladder:
+            in_file = isinstance(ladder, str | Path)
+            _check_ladder(job.recipe.ladder, job, world, str(ladder) if in_file else source)
         _check(job, world, source)
         resolved = adapt(job, world, own)
         _check_rows(max(phase.store for phase in resolved.phases), world, source)

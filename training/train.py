@@ -48,10 +48,17 @@ def job_of(run: Path, *, env: Any = None, teacher: Any = None, trust: bool = Fal
             require_trust(written, trust)
     env = recipe.env if env is None else canonical(env)
     teacher = recipe.teacher if teacher is None else canonical(teacher)
-    note_changes(recipe.code, {recipe.env: env, recipe.teacher: teacher})
-    # So that the student's card names its game where that is now.
-    moved = {"env": env} if isinstance(env, str) else {}
-    return Job(recipe.model_copy(update=moved), env, teacher)
+    given = {"env": env, "teacher": teacher}
+    moved = {key: reference for key, reference in given.items() if isinstance(reference, str)}
+    now = {getattr(recipe, key): reference for key, reference in moved.items()}
+    code = {now.get(reference, reference): digest for reference, digest in recipe.code.items()}
+    note_changes(code)
+    return Job(recipe.model_copy(update={**moved, "code": code}), env, teacher)
+
+
+def _write_recipe(run: Path, recipe: Recipe) -> None:
+    text = tomli_w.dumps(recipe.model_dump(mode="json", exclude_none=True))
+    write_atomically(run / RECIPE, text.encode())
 
 
 def _ended(progress: Progress) -> Progress:
@@ -70,7 +77,7 @@ def _lead(job: Job, run: Path, report: Report | None) -> Progress:
         with nullcontext(launched) if launched else local_team(size, task) as team:
             if launched:
                 team.deal([{"recipe": job.recipe.model_dump(), "run": str(run)}] * size)
-            return _ended(task(team, report))
+            return task(team, report)
     except DivergedError as error:
         cure = f"Edit {run / RECIPE}, then run: {command('resume', run)}"
         raise DivergedError(f"{error}\n{_intact(run)}{cure}") from error
@@ -97,9 +104,8 @@ def run_job(job: Job, out: str | Path | None = None, report: Report | None = Non
     if (team := launched_team()) and not team.leads:
         return _follow(team, job.env, job.teacher)
     with new_run(out) as run:
-        text = tomli_w.dumps(job.recipe.model_dump(mode="json", exclude_none=True))
-        write_atomically(run / RECIPE, text.encode())
-        return _lead(job, run, report)
+        _write_recipe(run, job.recipe)
+        return _ended(_lead(job, run, report))
 
 
 def train(
@@ -133,4 +139,8 @@ def resume(
     if (team := launched_team()) and not team.leads:
         return _follow(team, env, teacher)
     with locked(existing_run(run)) as folder:
-        return _lead(job_of(folder, env=env, teacher=teacher, trust=trust), folder, report)
+        job = job_of(folder, env=env, teacher=teacher, trust=trust)
+        progress = _lead(job, folder, report)
+        if env or teacher:  # only now, since they have proved to fit
+            _write_recipe(folder, job.recipe)
+        return _ended(progress)
