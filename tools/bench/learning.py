@@ -1,0 +1,77 @@
+"""The speed of training, end to end through `train`, and of the peer beside it."""
+
+import importlib.util
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from ...training.loop import has_fast_bfloat16
+from ...training.train import train
+from .timing import GAMES, WINDOW, Figure, Session, ppo_recipe
+
+_ROUND = GAMES * WINDOW
+# Rounds by width: a few seconds of each.
+_OUR_ROUNDS = {64: 150, 128: 90}
+_PEERS_ROUNDS = {64: 30, 128: 20}
+
+
+def _rate(session: Session, recipe: Any, **choices: Any) -> float:
+    """From the end of the first round, which loads kernels, to the end of the last save."""
+    marks = []
+    train(
+        recipe,
+        out=session.new_folder(),
+        report=lambda progress: marks.append((progress.steps, progress.seconds)),
+        **choices,
+    )
+    (first_steps, first_seconds), (steps, seconds) = marks[0], marks[-1]
+    return float((steps - first_steps) / (seconds - first_seconds))
+
+
+def ppo(session: Session) -> Iterator[Figure]:
+    has_peer = importlib.util.find_spec("sb3_contrib") is not None
+    if not has_peer:
+        logging.getLogger("tutelage").info(
+            "To time sb3-contrib too, run in the Tutelage folder: pip install '.[bench]'"
+        )
+    # The last is what `train` chooses here.
+    precisions = ("float32", "bfloat16") if has_fast_bfloat16() else ("float32",)
+    for width in _OUR_ROUNDS:
+        recipe = ppo_recipe(width, _ROUND * (3 if session.quick else _OUR_ROUNDS[width]))
+        ours = {}
+        for precision in precisions[-1:] if session.quick else precisions:
+            name = "ppo" if precision == precisions[-1] else "ppo_float32"
+            ours[name, precision] = rate = _rate(
+                session, recipe | {"machine": {"precision": precision}}
+            )
+            title = f"Recurrent PPO, width {width}, {precision}"
+            yield Figure(f"{name}_steps_per_second/{width}", title, rate)
+        if has_peer:
+            from .peer import peer_rate
+
+            theirs = peer_rate(width, 1 if session.quick else _PEERS_ROUNDS[width])
+            yield Figure(f"peer_steps_per_second/{width}", "  sb3-contrib's RecurrentPPO", theirs)
+            for (name, precision), rate in ours.items():
+                title = f"  ours in {precision} over theirs"
+                yield Figure(f"{name}_over_peer/{width}", title, rate / theirs, "×")
+
+
+def _pole_teacher(observation: Any) -> int:
+    return int(observation[2] + observation[3] > 0)
+
+
+def students(session: Session) -> Iterator[Figure]:
+    """Other ways to learn. All but the first are the shipped presets, evaluations included."""
+    cloning = ppo_recipe(64, 1) | {"teacher": "honest"}
+    cloning["phases"][0] |= {"objective": "imitate", "teacher_share": 1}
+    grid = {"env": "SoccerGrid-v0", "teacher": "none"}
+    pole = {"env": "CartPole-v1", "teacher": _pole_teacher}
+    cases: dict[str, tuple[str, Any, dict[str, Any], int]] = {
+        "cloning": ("Cloning the honest teacher, width 64", cloning, {}, 60 * _ROUND),
+        "qnet": ("Q-network in SoccerGrid", "default", grid | {"student": "qnet"}, 60_000),
+        "table": ("Q-table in SoccerGrid", "default", grid | {"student": "table"}, 500_000),
+        "own_game": ("A Python game and teacher (CartPole)", "default", pole, 100_000),
+    }
+    for name, (title, recipe, choices, steps) in cases.items():
+        rate = _rate(session, recipe, steps=steps // (20 if session.quick else 1), **choices)
+        yield Figure(f"training_steps_per_second/{name}", title, rate)
