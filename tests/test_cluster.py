@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tutelage.arena.errors import UserError
 from tutelage.training.compare import compare
 from tutelage.training.jobs import Job, run_jobs
 from tutelage.training.studies.runner import run_study
@@ -47,7 +48,7 @@ def cluster(tmp_path):
             process.wait()
 
 
-def test_a_cluster_matches_local_results_and_survives_losses(tmp_path, cluster):
+def test_a_cluster_matches_local_results_and_survives_losses(tmp_path, cluster, monkeypatch):
     address, scheduler, workers = cluster
     listening = {
         connection.laddr.ip
@@ -108,3 +109,13 @@ def test_a_cluster_matches_local_results_and_survives_losses(tmp_path, cluster):
         for result in (here, there)
     ]
     assert students[0] == students[1]
+
+    def lose_the_scheduler(finished, total):
+        if finished == 2:
+            scheduler.kill()
+
+    monkeypatch.setattr("tutelage.training.jobs.CONNECT_SECONDS", 3)  # also its wait to reconnect
+    with pytest.raises(UserError, match="Finished trials are kept"):
+        run_jobs(batch, tmp_path / "cut", cluster=address, progress=lose_the_scheduler)
+    resumed = run_jobs(batch, tmp_path / "cut", workers=1)
+    assert {each.values["process"] for each in resumed} == {workers[1].pid, os.getpid()}

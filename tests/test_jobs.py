@@ -76,3 +76,8 @@ def test_a_silent_scheduler_is_a_user_error(tmp_path, monkeypatch):
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(UserError, match="No Dask scheduler"):
             run_jobs(drawing_jobs(1), tmp_path, cluster=f"127.0.0.1:{ours.getsockname()[1]}")
+
+
+def test_a_local_worker_that_dies_is_a_user_error(tmp_path):
+    with pytest.raises(UserError, match="Finished trials are kept"):
+        run_jobs([*drawing_jobs(1), Job("dies", os._exit, (1,))], tmp_path, workers=2)

@@ -69,7 +69,7 @@ class Layout(Settings):
     """A situation in the concept world. With a yellow object, food pays only after it is eaten."""
 
     objects: tuple[Thing, ...] = Field(
-        (
+        default=(
             *(("red", 1, 1), ("red", 5, 5)),
             *(("blue", 2, 6), ("blue", 6, 2)),
             *(("green", 3, 3), ("green", 0, 7)),
@@ -78,8 +78,8 @@ class Layout(Settings):
     )
     food: Name = "red"
     start: tuple[Coordinate, Coordinate] = (4, 4)
-    energy: int = Field(50, ge=1, le=300)
-    steps: int = Field(300, ge=1, le=300)
+    energy: int = Field(default=50, ge=1, le=300)
+    steps: int = Field(default=300, ge=1, le=300)
 
     def game(self) -> Array:
         """One `GAME` record, at its start."""

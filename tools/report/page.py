@@ -22,6 +22,7 @@ import jinja2
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from ...arena.errors import UserError
 from ...training.statistics import figure as rounded
@@ -30,8 +31,7 @@ from ...training.statistics import figure as rounded
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 
 _STYLE: Any = {
-    "axes.prop_cycle": matplotlib.rcsetup.cycler(linestyle=["-", "--", ":"])
-    * matplotlib.rcsetup.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(linestyle=["-", "--", ":"]) * cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#8a919c",

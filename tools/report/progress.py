@@ -17,4 +17,8 @@ def trial_progress() -> Iterator[jobs.Progress]:
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task("", total=None)
-        yield lambda finished, total: bar.update(task, completed=finished, total=total)
+        try:
+            yield lambda finished, total: bar.update(task, completed=finished, total=total)
+        except KeyboardInterrupt:
+            console.print("Stopped. Finished trials are kept: run the same command to go on.")
+            raise

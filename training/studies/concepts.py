@@ -58,7 +58,7 @@ def errand(life: Life) -> Row:
 
 def exploring(life: Life) -> Row:
     success = []
-    for episodes in np.diff(CHECKPOINTS, prepend=0):
+    for episodes in np.diff(CHECKPOINTS, prepend=0).tolist():
         life.train(FAR_KEY, episodes)
         success.append(life.test(CORNERS, trials=20)[1].mean())
     return {"episodes": CHECKPOINTS, "corners": success, "explored": np.mean(success)}
