@@ -91,5 +91,5 @@ def read_receipts(path: Path | str) -> Receipts:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     except ValidationError as error:
         fault = error.errors()[0]
-        place = " ".join(map(str, fault["loc"]))
-        raise UserError(f"{path} holds no valid receipts. {place}: {fault['msg']}.") from None
+        place = "".join(f", {part}" for part in fault["loc"])
+        raise UserError(f"{path} holds no valid receipts{place}: {fault['msg']}.") from None
