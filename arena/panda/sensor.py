@@ -48,6 +48,8 @@ OBSERVATION = np.dtype(
         ("nearest_near", "f4", len(LOOKS)),
         ("nearest_bearing", "f4", len(LOOKS)),  # in eighths of a turn
         ("nearest_close", "f4", len(LOOKS)),  # 1 if it is within `close_px`
+        ("nearest_east", "f4", len(LOOKS)),  # its place from the field's middle, in cone ranges
+        ("nearest_south", "f4", len(LOOKS)),
         # The fastest moving body at each bearing. Speeds are in units of a rush.
         ("edge_near", "f4", 8),
         ("edge_closing", "f4", 8),
@@ -108,7 +110,9 @@ def _nearness(distance: float, reach: float) -> float:
 
 
 @kernel
-def _show_in_cone(seen: Record, look: int, distance: float, right: float) -> None:
+def _show_in_cone(
+    seen: Record, game: Record, panda: Record, look: int, distance: float, right: float
+) -> None:
     angle = math.asin(right / distance)
     across = angle / SECTOR_RADIANS + SENSOR.sectors / 2
     sector = min(max(int(across), 0), SENSOR.sectors - 1)
@@ -118,6 +122,8 @@ def _show_in_cone(seen: Record, look: int, distance: float, right: float) -> Non
         seen.nearest_near[look] = near
         seen.nearest_bearing[look] = angle * 8 / math.tau
         seen.nearest_close[look] = distance <= SENSOR.close_px
+        seen.nearest_east[look] = (panda.x - game.width / 2) * (1 / SENSOR.cone_px)
+        seen.nearest_south[look] = (panda.y - game.height / 2) * (1 / SENSOR.cone_px)
     if near > seen.cone_near[look, sector]:
         seen.cone_near[look, sector] = near
         seen.cone_side[look, sector] = across - sector - 0.5
@@ -152,9 +158,9 @@ def _sense_pandas(seen: Record, game: Record, pandas: Array, fences: Array) -> N
             continue
         if faced:
             distance = length(ahead, right)
-            _show_in_cone(seen, _LOOK_OF_MODE[panda.mode], distance, right)
+            _show_in_cone(seen, game, panda, _LOOK_OF_MODE[panda.mode], distance, right)
             if panda.mode == Mode.FLOORED and panda.age < RULES.impact_decisions:
-                _show_in_cone(seen, IMPACT, distance, right)
+                _show_in_cone(seen, game, panda, IMPACT, distance, right)
         if close and (panda.vx != 0 or panda.vy != 0):
             _show_at_edge(seen, game, panda, ahead, right)
 

@@ -9,7 +9,7 @@ from ..world import Array
 from .geometry import hidden, in_frame, length
 from .hat import sees
 from .rules import RULES
-from .sensor import SENSOR
+from .sensor import SENSOR, bearing_of
 from .state import Mode, Record
 
 TRUTH = np.dtype(
@@ -33,10 +33,16 @@ TRUTH = np.dtype(
             "multiplier",
             "progress",
             "worth",  # the pay still to come from walking there now
+            # The nearest lying panda that he can see. Both are zero when there is none.
+            "lying_asleep",  # positive for a sleeper, negative for a floored one
+            "lying_left",
         )
     ]
+    + [("crowd", "f4", 8)]  # pandas within the cone's range, at each bearing
 )
 TRUTH_SIZE = TRUTH.itemsize // 4
+# Training has the student predict all of these, and telling a sleeper matters most.
+_EMPHASIS = 2.0
 
 
 @kernel
@@ -60,8 +66,26 @@ def prospect(panda: Record, walk_px: float) -> tuple[float, float, float]:
 
 
 @kernel
+def _describe_company(truth: Record, game: Record, pandas: Array, fences: Array) -> None:
+    nearest = math.inf
+    for index in range(game.pandas):
+        panda = pandas[index]
+        ahead, right = in_frame(game.heading, panda.x - game.x, panda.y - game.y)
+        squared = ahead * ahead + right * right
+        if squared > SENSOR.cone_px**2:
+            continue
+        truth.crowd[bearing_of(ahead, right)] += 0.5
+        lying = panda.mode == Mode.FLOORED or panda.mode == Mode.SLEEPING
+        if lying and squared < nearest and sees(game, fences, panda, SENSOR.cone_px):
+            nearest = squared
+            truth.lying_asleep = _EMPHASIS if panda.mode == Mode.SLEEPING else -_EMPHASIS
+            truth.lying_left = panda.left / 100
+
+
+@kernel
 def describe(truth: Record, game: Record, pandas: Array, fences: Array) -> None:
     """Fill in `truth`, which must be all zeros."""
+    _describe_company(truth, game, pandas, fences)
     wait = game.next_incident - game.tick
     truth.next_incident = wait / 200
     truth.next_incident_soon = max(0.0, 1 - wait / 50)
