@@ -9,7 +9,7 @@ from ..students.network import Network, Reading
 from .recipe import Recipe
 from .windows import Windows
 
-_CRITIC_WIDTH = 64
+_CRITIC_WIDTHS = (64, 64)
 
 
 class Model(nn.Module):
@@ -20,8 +20,8 @@ class Model(nn.Module):
         features = self.student.feature_size
         self.critic = None
         if learning.critic == "privileged" and spec.truth_size and not self.student.is_q:
-            hidden = dense_layers(features + spec.truth_size, [_CRITIC_WIDTH])
-            self.critic = nn.Sequential(*hidden, nn.Linear(_CRITIC_WIDTH, 1))
+            hidden = dense_layers(features + spec.truth_size, _CRITIC_WIDTHS)
+            self.critic = nn.Sequential(*hidden, nn.Linear(_CRITIC_WIDTHS[-1], 1))
         # It only ever imitates, so it shows where the teacher can be predicted.
         self.mimic = nn.Linear(features, self.student.options) if learning.doubt else None
         self.seer = nn.Linear(features, spec.truth_size) if learning.foresight else None
