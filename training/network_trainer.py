@@ -42,6 +42,7 @@ class NetworkTrainer(Trainer):
         # A Q-network's target, or a policy's anchor.
         self._frozen: Network = copy.deepcopy(self.student)
         self._store = Store(0)
+        self._advice = Store(0)  # a Q-network's, for the present life
         self._phase = -1
         self._updates = 0
         self._rescues: list[int] = []  # the steps at which it recovered from a collapse
@@ -66,6 +67,9 @@ class NetworkTrainer(Trainer):
         scalars = {"learning/rate": learning_rate, "hand_off/pull": blend.pull}
         for minibatch in self._minibatches(windows, phase):
             terms = self._fit(minibatch, blend, learning_rate)
+        if self._advice.windows is not None:
+            # As DQfD keeps its demonstrations. Cloned only at birth, advice is soon overwritten.
+            self._fit(self._advice.windows, Blend(1.0, blend.critic), learning_rate)
         self._update_normaliser(windows)
         self.steps += self.team.totals(int(windows.live.sum()))[0]
         self.model_calls += windows.live.numel()
@@ -155,12 +159,14 @@ class NetworkTrainer(Trainer):
                 self.learner.refresh()
             lineage.begin_life()
             self.learner.forget_momentum()
-            self._store = Store(self._store.capacity)
+            self._store, self._advice = Store(self._store.capacity), Store(0)
             windows = advice_windows(self.job, self.model, advice, self.team)
             if windows is not None:
                 self._update_normaliser(windows)
                 for _ in range(_ADVICE_UPDATES):
                     self._fit(windows, Blend(pull=1.0), _ADVICE_LEARNING_RATE)
+                if self.student.is_q:
+                    self._advice.add(windows)
             self._freeze()
             self._restart_games()
         return lineage.plasticity(self.course.progress)
@@ -192,6 +198,7 @@ class NetworkTrainer(Trainer):
             "learner": self.learner.state(),
             "frozen": arrays_of(self._frozen.state_dict()),
             "store": self._store.state(),
+            "advice": self._advice.state(),
             "rollout": rollout.state(),
             "labelling": rollout.teacher is not None,
             "rng": self.rng.bit_generator.state,
@@ -203,6 +210,7 @@ class NetworkTrainer(Trainer):
         self.learner.load_state(state["learner"])
         self._frozen.load_state_dict(tensors_of(state["frozen"]))
         self._store = Store.from_state(state["store"], self.student.device)
+        self._advice = Store.from_state(state["advice"], self.student.device)
         self.rng.bit_generator.state = state["rng"]
         self._phase, self._updates, self._rescues = state["place"]
         rollout = self.collector.rollout
