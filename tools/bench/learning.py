@@ -10,13 +10,13 @@ from ...training.train import train
 from .timing import GAMES, WINDOW, Figure, Session, ppo_recipe
 
 _ROUND = GAMES * WINDOW
-# Rounds by width: a few seconds of each.
-_OUR_ROUNDS = {64: 150, 128: 90}
-_PEERS_ROUNDS = {64: 30, 128: 20}
+# By width: a few seconds of each.
+_OUR_ROUNDS = {64: 90, 128: 50}
+_PEERS_ROUNDS = {64: 10, 128: 7}
 
 
 def _rate(session: Session, recipe: Any, **choices: Any) -> float:
-    """From the end of the first round, which loads kernels, to the end of the last save."""
+    """Leaves out the first round, which loads kernels, and the last, which scores the student."""
     marks = []
     train(
         recipe,
@@ -24,7 +24,7 @@ def _rate(session: Session, recipe: Any, **choices: Any) -> float:
         report=lambda progress: marks.append((progress.steps, progress.seconds)),
         **choices,
     )
-    (first_steps, first_seconds), (steps, seconds) = marks[0], marks[-1]
+    (first_steps, first_seconds), (steps, seconds) = marks[0], marks[-2]
     return float((steps - first_steps) / (seconds - first_seconds))
 
 
@@ -37,7 +37,7 @@ def ppo(session: Session) -> Iterator[Figure]:
     # The last is what `train` chooses here.
     precisions = ("float32", "bfloat16") if has_fast_bfloat16() else ("float32",)
     for width in _OUR_ROUNDS:
-        recipe = ppo_recipe(width, _ROUND * (3 if session.quick else _OUR_ROUNDS[width]))
+        recipe = ppo_recipe(width, _ROUND * (7 if session.quick else _OUR_ROUNDS[width]))
         ours = {}
         for precision in precisions[-1:] if session.quick else precisions:
             name = "ppo" if precision == precisions[-1] else "ppo_float32"
@@ -49,7 +49,10 @@ def ppo(session: Session) -> Iterator[Figure]:
         if has_peer:
             from .peer import peer_rate
 
-            theirs = peer_rate(width, 1 if session.quick else _PEERS_ROUNDS[width])
+            # It gets the better of our number of games and half as many.
+            steps = _ROUND // 2 if session.quick else _ROUND * _PEERS_ROUNDS[width]
+            sizes = (GAMES // 2,) if session.quick else (GAMES // 2, GAMES)
+            theirs = max(peer_rate(width, games, steps) for games in sizes)
             yield Figure(f"peer_steps_per_second/{width}", "  sb3-contrib's RecurrentPPO", theirs)
             for (name, precision), rate in ours.items():
                 title = f"  ours in {precision} over theirs"
@@ -73,5 +76,5 @@ def students(session: Session) -> Iterator[Figure]:
         "own_game": ("A Python game and teacher (CartPole)", "default", pole, 100_000),
     }
     for name, (title, recipe, choices, steps) in cases.items():
-        rate = _rate(session, recipe, steps=steps // (20 if session.quick else 1), **choices)
+        rate = _rate(session, recipe, steps=steps // (15 if session.quick else 1), **choices)
         yield Figure(f"training_steps_per_second/{name}", title, rate)

@@ -1,7 +1,7 @@
 """sb3-contrib's RecurrentPPO on our own native batch, in the fastest settings found for it.
 
-Those are 512 games, batches of 8,192, one LSTM shared by actor and critic, and a thread for each
-core. Its games stay in step, which lets it use its fused LSTM on most windows.
+Those are batches of 8,192, one LSTM shared by actor and critic, and a thread for each core.
+Its games stay in step, which lets it use its fused LSTM on most windows.
 """
 
 import time
@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from ...arena.registry import PANDA, make_world
 from ...arena.world import Array, Start
-from .timing import BATCH, GAMES, WINDOW
+from .timing import BATCH, WINDOW
 
 
 class Arena(VecEnv):
@@ -69,7 +69,7 @@ class _Encoder(BaseFeaturesExtractor):
         return torch.relu(self.layer(observations))
 
 
-def peer(width: int) -> RecurrentPPO:
+def _peer(width: int, games: int) -> RecurrentPPO:
     network = {
         "features_extractor_class": _Encoder,
         "features_extractor_kwargs": {"width": width},
@@ -80,7 +80,7 @@ def peer(width: int) -> RecurrentPPO:
     }
     return RecurrentPPO(
         "MlpLstmPolicy",
-        Arena(GAMES),
+        Arena(games),
         n_steps=WINDOW,
         batch_size=BATCH,
         n_epochs=1,
@@ -90,14 +90,14 @@ def peer(width: int) -> RecurrentPPO:
     )
 
 
-def peer_rate(width: int, rounds: int) -> float:
+def peer_rate(width: int, games: int, steps: int) -> float:
     """Steps a second after a first round, as for ours."""
     threads = torch.get_num_threads()
     torch.set_num_threads(joblib.cpu_count(only_physical_cores=True))
     try:
-        model = peer(width).learn(GAMES * WINDOW)
+        model = _peer(width, games).learn(games * WINDOW)
         began = time.perf_counter()
-        model.learn(rounds * GAMES * WINDOW, reset_num_timesteps=False)
-        return rounds * GAMES * WINDOW / (time.perf_counter() - began)
+        model.learn(steps, reset_num_timesteps=False)
+        return steps / (time.perf_counter() - began)
     finally:
         torch.set_num_threads(threads)

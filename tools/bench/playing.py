@@ -12,9 +12,10 @@ from ...arena.panda.rules import ACTIONS, RULES
 from ...arena.registry import PANDA, make_world
 from ...arena.world import Start
 from ...training.players import find_player
-from .timing import GAMES, Figure, Session
+from .timing import Figure, Session
 
 (_OPTIONS,) = ACTIONS.choices
+_GAMES = 512
 _SOME_STEPS = 200
 
 
@@ -43,9 +44,9 @@ def arena_rate(session: Session, games: int, teacher: str = "", **situation: int
 
 
 def sim(session: Session) -> Iterator[Figure]:
-    yield Figure("sim_steps_per_second", "Arena with sensor, one core", arena_rate(session, GAMES))
+    yield Figure("sim_steps_per_second", "Arena with sensor, one core", arena_rate(session, _GAMES))
     for teacher in ("honest", "expert"):
-        rate = arena_rate(session, GAMES, teacher)
+        rate = arena_rate(session, _GAMES, teacher)
         yield Figure(f"teacher_steps_per_second/{teacher}", f"  played by {teacher}", rate)
 
 
@@ -77,7 +78,7 @@ def _vector_rate(session: Session, games: int) -> float:
 def gymnasium_faces(session: Session) -> Iterator[Figure]:
     key = "gymnasium_steps_per_second"
     yield Figure(f"{key}/single", "gymnasium.make", _single_rate(session))
-    for games in (16, GAMES):
+    for games in (16, _GAMES):
         yield Figure(
             f"{key}/{games}", f"gymnasium.make_vec, {games} games", _vector_rate(session, games)
         )
@@ -93,7 +94,7 @@ def evaluate(session: Session) -> Iterator[Figure]:
 
     players = {"honest": "honest", "student": session.student}
     for (name, player), episodes in itertools.product(
-        players.items(), (8, 64 if session.quick else GAMES)
+        players.items(), (8, 64 if session.quick else _GAMES)
     ):
         yield Figure(
             f"evaluation_steps_per_second/{name}_{episodes}",

@@ -85,14 +85,13 @@ def scaling(session: Session) -> Iterator[Figure]:
     def ratio(name: str, title: str, value: float) -> Figure:
         return Figure(f"ten_times/{name}", f"Ten times the {title}", value, "×")
 
-    steps = GAMES * WINDOW * (1 if session.quick else 60)
+    steps = GAMES * WINDOW * (1 if session.quick else 30)
     (small, rate), (large, long_rate) = _train(session, steps), _train(session, 10 * steps)
     yield Figure("train_megabytes", "Peak memory of `tutelage train`", small.megabytes, "MB")
     yield ratio("steps_memory", "steps: peak memory", large.megabytes / small.megabytes)
     yield ratio("steps_rate", "steps: training steps/s", long_rate / rate)
-    yield ratio(
-        "games_rate", "games: training steps/s", _train(session, steps, 10 * GAMES)[1] / rate
-    )
+    wide_rate = _train(session, 2 * steps, 10 * GAMES)[1]
+    yield ratio("games_rate", "games: training steps/s", wide_rate / rate)
     rate = arena_rate(session, 200, pandas=10)
     yield ratio("games_sim_rate", "games: arena steps/s", arena_rate(session, 2000) / rate)
     crowded = arena_rate(session, 200, pandas=100)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 WINDOW = 64
-GAMES = 512
+GAMES = 1024  # in training, over all workers
 BATCH = 8192
 
 
