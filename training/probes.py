@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from ..arena.registry import PANDA, built_in_name
-from ..arena.world import Array, Flags, State
+from ..arena.world import ActionSpec, Array, Flags, State
 from ..students.choices import Picks
 from ..students.network import Network, Reading
 from .agreement import action_groups, agreement, by_part, options_of, ratio
@@ -26,6 +26,11 @@ def probabilities_of(student: Network, scores: Tensor) -> Array:
     if student.is_q:
         return np.eye(scores.shape[-1], dtype=np.float32)[scores.argmax(-1).cpu().numpy()]
     return Picks(scores, student.spec.actions.choices).probabilities().cpu().numpy()
+
+
+def move_mass(probabilities: Array, actions: ActionSpec) -> Array:
+    """Of each row, as a mean over the action's parts."""
+    return np.asarray((probabilities @ by_part(action_groups(actions)["move"], actions)).mean(-1))
 
 
 def explained_variance(value: Tensor, target: Tensor) -> float:
@@ -110,7 +115,7 @@ class Probes:
 
     def _of_movement(self, probabilities: Array) -> Scalars:
         rows, move = self.rows, self._groups["move"]
-        mass = (probabilities @ by_part(move, self._actions)).mean(-1)
+        mass = move_mass(probabilities, self._actions)
         scalars = {"probe/move_mass": float(mass[rows.live].mean())}
         if self._taught:
             taught = options_of(rows.action[rows.live], self._actions)

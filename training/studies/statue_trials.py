@@ -1,0 +1,137 @@
+"""One trial of the statue study: take a clone, hand it over to reward, and see what is left."""
+
+import functools
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ...arena.panda.world import PandaWorld
+from ...arena.seeds import Purpose
+from ...arena.world import Start, State
+from ...curriculum.ladder import read_ladder
+from ..diagnosis_verdict import Findings, Verdict, judge
+from ..episodes import fresh_starts
+from ..interventions import Approach, Showing, show, step_bias_sweep, worth_of_direction
+from ..loop import single_threaded
+from ..monitor import Monitor
+from ..network_trainer import NetworkTrainer
+from ..players import find_player
+from ..probe_rows import play_rows
+from ..resolve import merged, resolve
+from ..team import Team
+from ..trainer import Job
+
+# The seven arms are held to their clone at first, so that there is a KL to reverse.
+ANCHOR = {"anchor": (0.05, 0), "fade_over": 1 / 3}
+PUSH = 0.2
+EPISODES = 512
+_GRID = 40
+_GATE_CHECKS = 10  # few, since they come out of a short budget
+_QUICK = {"steps": 4000, "games": 16, "episodes": 4}
+
+
+@dataclass(frozen=True)
+class Arm:
+    steps: int
+    teacher: str = "expert"
+    protected: bool = False
+    ladder: bool = False
+    anchored: bool = False
+    trainer: type[NetworkTrainer] = NetworkTrainer
+    learning: Mapping[str, float] = field(default_factory=dict)
+    intervene: bool = False
+
+
+@functools.cache
+def _preset(name: str) -> dict[str, Any]:
+    return resolve(name, workers=1).recipe.model_dump(exclude_none=True)
+
+
+def _job(changes: Mapping[str, Any], seed: int, steps: int | None, quick: bool) -> Job:
+    """The `statue` preset, with no guard and no development scores."""
+    watching = {"evaluations": 1, "episodes": 2, "guard": False}
+    recipe = merged(merged(_preset("statue"), {"watching": watching, "ladder": None}), changes)
+    if quick:
+        recipe, steps = merged(recipe, {"learning": {"games": _QUICK["games"]}}), _QUICK["steps"]
+    return resolve(recipe, seed=seed, steps=steps)
+
+
+@functools.cache
+def _clone(teacher: str, seed: int, quick: bool) -> State:
+    """Its weights and optimiser, shared by all arms that a process runs on this seed."""
+    job = _job({"teacher": teacher, "phases": _preset("statue")["phases"][:1]}, seed, None, quick)
+    trainer = NetworkTrainer(job, PandaWorld(job.recipe.learning.games), Team())
+    while trainer.steps < job.recipe.steps:
+        trainer.advance()
+    return trainer.learner.state()
+
+
+def _hand_off(arm: Arm, seed: int, quick: bool) -> Job:
+    phases = [_preset("statue")["phases"][-1] | (ANCHOR if arm.anchored else {})]
+    if arm.protected:
+        phases = [each for each in _preset("default")["phases"] if each["objective"] != "imitate"]
+    changes: dict[str, Any] = {"teacher": arm.teacher, "phases": phases, "learning": arm.learning}
+    if arm.ladder:
+        changes["ladder"] = read_ladder("arena").model_dump() | {"check_every": 1 / _GATE_CHECKS}
+        if quick:
+            changes["ladder"] = merged(changes["ladder"], {"gate": {"episodes": 2}})
+    return _job(changes, seed, arm.steps, quick)
+
+
+def _starts(seed: int, quick: bool, times: int = 1) -> list[Start]:
+    return fresh_starts(
+        seed, Purpose.EVALUATION, times * (_QUICK["episodes"] if quick else EPISODES)
+    )
+
+
+@functools.cache
+def _yardstick(player: str, seed: int, quick: bool) -> Showing:
+    starts = _starts(seed, quick)
+    world = PandaWorld(len(starts))
+    return show(world, find_player(player).make(world), starts)
+
+
+def _interventions(trainer: NetworkTrainer, seed: int, quick: bool) -> dict[str, Any]:
+    starts = _starts(seed, quick)
+    world = PandaWorld(len(starts))
+    rows = play_rows(trainer.job, world.spec)
+    # The float32 weights, since bfloat16 would round the bias.
+    push = step_bias_sweep(trainer.learner.master.student, rows, world, starts, [PUSH])[-1]
+    worth = worth_of_direction(world, trainer.player, Approach(world), _starts(seed, quick, 2))
+    return {
+        "pushed_mass": 100 * push.move_mass,
+        "pushed_score": push.showing.score,
+        "approach": worth and worth.reward,
+    }
+
+
+@single_threaded()
+def trial(arm: Arm, seed: int, quick: bool) -> dict[str, Any]:
+    # Not the clone's seed, or the hand-off would play the clone's games again.
+    job = _hand_off(arm, seed + 2**32, quick)
+    trainer = arm.trainer(job, PandaWorld(job.recipe.learning.games), Team())
+    trainer.learner.load_state(_clone(arm.teacher, seed, quick))
+    monitor = Monitor(trainer)
+    with closing(monitor.examiner):
+        while not monitor.finished:
+            monitor.round(0.0)
+    starts = _starts(seed, quick)
+    world = PandaWorld(len(starts))
+    student = show(world, trainer.player(world), starts)
+    yardsticks = [_yardstick(player, seed, quick) for player in ("random", "still", "honest")]
+    found = Findings(job.recipe, monitor.points, [], *yardsticks, student)  # type: ignore[arg-type,misc]
+    steps, masses = np.array(found.series("probe/move_mass")).T
+    grid = np.linspace(0, job.recipe.steps, _GRID + 1)
+    return {
+        "steps": grid,
+        "masses": 100 * np.interp(grid, steps, masses),
+        "first_mass": 100 * masses[0],
+        "mass": 100 * masses[-1],
+        "score": student.score,
+        "aim": student.aim and 100 * student.aim,
+        "statue": float(judge(found) is Verdict.STATUE),
+        **(_interventions(trainer, seed, quick) if arm.intervene else {}),
+    }
