@@ -38,6 +38,8 @@ def distance_gained(before: complex, after: complex) -> float:
 class Crawler(SmallWorld):
     """An episode is a race of `horizon` steps; its return is the distance."""
 
+    steps_per_second = 60
+
     def __init__(
         self, size: int, arms: int = 36, hands: int = 52, horizon: int = RACE_STEPS
     ) -> None:

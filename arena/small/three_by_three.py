@@ -17,6 +17,8 @@ MOVE_LIMIT = 24
 class ThreeByThree(SmallWorld):
     """With `swapped`, the commands left and right each have the other's effect."""
 
+    steps_per_second = 2
+
     def __init__(self, size: int, swapped: bool = False) -> None:
         def results(cell: int, command: int) -> list[Result]:
             if cell in PRIZES:
