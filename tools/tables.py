@@ -4,7 +4,12 @@ from collections.abc import Sequence
 
 from ..training.evaluation import Evaluation
 
-_SHARES = {"hold_share": "holds", "move_share": "strides", "aim": "aim"}
+_SHARES = {
+    "hold_share": "holds",
+    "move_share": "strides",
+    "aim": "aim",
+    "optimum_share": "of optimum",
+}
 
 
 def score_table(evaluations: Sequence[Evaluation]) -> str:

@@ -82,6 +82,11 @@ def evaluate(
             write_receipts(receipts, cast.name, cast.env, world.spec, played.outcomes, swap_sides)
         tally = played.tally
         figures = tally.figures(world)
+        if world.spec.states and not situation:
+            from ..teachers.solvers import optimum
+
+            if (best := optimum(world) or 0) > 0:
+                figures |= {"optimum": best, "optimum_share": figures["score"] / best}
     score, margin = figures.pop("score"), mean_margin(tally.scores(world), 0.975)
     bounds = score - margin, score + margin
     calls = tally.steps if cast.file else 0

@@ -77,6 +77,8 @@ STUDY = Study(
             "Replay Q",
             "2,562 vs 2,500 for replay, p = 0.55",
             expect=Expect.FAILED,
+            note="The luck of these seeds. On seeds 1000-1299 there is no gain, as published: "
+            "2,293 vs 2,447 (p = 0.13). About 6% of samples of 30 from those show a difference.",
         ),
         _claim(
             "Dead reckoning alone works at home",

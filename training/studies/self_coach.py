@@ -26,6 +26,8 @@ STUDY = Study(
             "Whole game",
             "29,000 vs 40,375, p = 0.02",
             lower_is_better=True,
+            note="The luck of these seeds. On seeds 1000-1299 it holds, near the published size: "
+            "28,000 vs 44,533 (p = 1e-19). About 17% of samples of 30 from those miss it.",
         ),
         Beats(
             "It matches the teacher's drills",

@@ -77,6 +77,9 @@ STUDY = Study(
             "Interleaved",
             "0.796 vs 0.777, not significant",
             Expect.FAILED,
+            note="The effect is real but small: 0.036 [0.029, 0.044] on seeds 1000-1299. The "
+            "published gap, 0.019, has the same sign and lies at the low end of what samples of 40 "
+            "from those give (95% between 0.019 and 0.055). No difference in the rules was found.",
         ),
         Beats(
             "Interleaving retains more",
