@@ -27,7 +27,7 @@ _SWEEP_AIM_PX = 300.0
 _RUSHING_SPEED = 0.3
 
 
-class Style(NamedTuple):
+class _Style(NamedTuple):
     """The planner's free numbers, tuned by cross-entropy search on the full game."""
 
     alarm_px: float = 92.0  # he dodges a rush this close...
@@ -40,13 +40,13 @@ class Style(NamedTuple):
     home_south_px: float = 320.0
     glance_after: float = 1.0  # decisions held, with nobody in view...
     linger_per_panda: float = 2.5  # ...and more for each panda that could be seized in view
-    overdue_weight: float = 0.5
+    # A glance goes three eighths round, unless tracks that are overdue for a look outweigh that.
+    usual_glance: float = 18.0
     overdue_after: float = 30.0
-    turn2: float = 0.0
-    turn3: float = 0.9
-    turn4: float = 0.0
-    turn0: float = 0.0
-    crowd: float = 60.0
+    glance_px: float = 580.0  # past the cone's range, since they will have moved
+
+
+_STYLE = _Style()
 
 
 @kernel
@@ -56,12 +56,12 @@ def _is_sure(track: Record) -> bool:
 
 
 @kernel
-def _best_candidate(style: Style, page: Record, tracks: Array) -> int:
+def _best_candidate(page: Record, tracks: Array) -> int:
     """Any lying panda counts as asleep, unless he saw it floored. Returns its line, or -1."""
     best, best_merit = -1, -math.inf
     for index in range(ODD_TRACKS):
         track = tracks[index]
-        if track.seen_at == 0 or track.floored or page.now - track.seen_at > style.pursue_unseen:
+        if track.seen_at == 0 or track.floored or page.now - track.seen_at > _STYLE.pursue_unseen:
             continue
         walk = max(length(track.x - page.x, track.y - page.y), RULES.attend_px)
         merit = SENSOR.cone_px * _is_sure(track) - walk + (track.seen_at - track.since)
@@ -71,50 +71,49 @@ def _best_candidate(style: Style, page: Record, tracks: Array) -> int:
 
 
 @kernel
-def _glance(style: Style, page: Record, tracks: Array) -> int:
+def _glance(page: Record, tracks: Array) -> int:
     """Turn on round, or toward the pandas that he knows of and has not checked for longest."""
     best, best_merit = 0, -math.inf
     for bearing in range(2, 7):
-        merit = style.turn2 * (bearing == 2) + style.turn3 * (bearing == 3) + style.turn4 * (bearing == 4)
+        merit = _STYLE.usual_glance * (bearing == 3)
         way = (page.heading + bearing) & 7
         for index in range(ODD_TRACKS, TRACKS):
             track = tracks[index]
             ahead, right = in_frame(way, track.x - page.x, track.y - page.y)
-            overdue = min(page.now - track.seen_at, style.overdue_after) / 10
-            weight = style.overdue_weight * overdue * trust(page, track)
-            merit += weight * in_cone(ahead, right, SENSOR.cone_px + style.crowd)
+            overdue = min(page.now - track.seen_at, _STYLE.overdue_after)
+            merit += overdue * trust(page, track) * in_cone(ahead, right, _STYLE.glance_px)
         if merit > best_merit:
             best, best_merit = bearing, merit
     return STRIDE + best
 
 
 @kernel
-def _scan(style: Style, page: Record, tracks: Array, seen: Record) -> int:
+def _scan(page: Record, tracks: Array, seen: Record) -> int:
     east = (seen.to_east - seen.to_west) * SENSOR.place_px / 2
     south = (seen.to_south - seen.to_north) * SENSOR.place_px / 2
     # One incident is sure to be running at the start, which pays for a sweep of the middle line.
-    if page.now < style.sweep_decisions and not page.found:
+    if page.now < _STYLE.sweep_decisions and not page.found:
         way = math.copysign(1.0, seen.heading_east or east)
-        way *= -1.0 if -east * way > style.sweep_px else 1.0
+        way *= -1.0 if -east * way > _STYLE.sweep_px else 1.0
         ahead, right = in_frame(page.heading, way * _SWEEP_AIM_PX, south)
-    elif length(east / style.home_east_px, south / style.home_south_px) > 1:
+    elif length(east / _STYLE.home_east_px, south / _STYLE.home_south_px) > 1:
         ahead, right = in_frame(page.heading, east, south)
-    elif page.now - page.strode_at < style.glance_after + style.linger_per_panda * page.in_view:
+    elif page.now - page.strode_at < _STYLE.glance_after + _STYLE.linger_per_panda * page.in_view:
         return HOLD
     else:
-        return _glance(style, page, tracks)
+        return _glance(page, tracks)
     return stride_toward(seen, ahead, right)
 
 
 @kernel
-def _dodge_any_rush(style: Style, seen: Record, goal: tuple[float, float]) -> int:
+def _dodge_any_rush(seen: Record, goal: tuple[float, float]) -> int:
     for bearing in range(8):
         closing, crossing = seen.edge_closing[bearing], seen.edge_crossing[bearing]
         if closing < _RUSHING_SPEED:
             continue
         distance = distance_of(seen.edge_near[bearing], SENSOR.periphery_px)
         miss = passes_within(distance, 0.0, -closing, crossing)
-        if distance < style.alarm_px and miss < style.miss_px:
+        if distance < _STYLE.alarm_px and miss < _STYLE.miss_px:
             forward, sideways = in_field(bearing, -closing, crossing)
             ahead, right = in_field(bearing, distance, 0.0)
             return dodge(seen, (ahead, right, forward, sideways), goal)
@@ -122,36 +121,35 @@ def _dodge_any_rush(style: Style, seen: Record, goal: tuple[float, float]) -> in
 
 
 @kernel
-def _decide(style: Style, page: Record, tracks: Array, seen: Record) -> int:
+def _decide(page: Record, tracks: Array, seen: Record) -> int:
     write_up(page, tracks, seen)
     if seen.floored:
         return HOLD
-    target = _best_candidate(style, page, tracks)
+    target = _best_candidate(page, tracks)
     goal = (seen.centre_ahead * SENSOR.place_px, seen.centre_right * SENSOR.place_px)
     if target >= 0:
         goal = relative(page, tracks[target])
         page.found |= _is_sure(tracks[target])
-    escape = HOLD if seen.rolling else _dodge_any_rush(style, seen, goal)
+    escape = HOLD if seen.rolling else _dodge_any_rush(seen, goal)
     if escape != HOLD:
         return escape
     if target < 0:
-        return _scan(style, page, tracks, seen)
-    if tracks[target].seen_at == page.now and length(goal[0], goal[1]) <= style.watch_px:
+        return _scan(page, tracks, seen)
+    if tracks[target].seen_at == page.now and length(goal[0], goal[1]) <= _STYLE.watch_px:
         return HOLD
     return stride_toward(seen, goal[0], goal[1])
 
 
 @kernel
-def _decide_all(style: Style, pages: Array, tracks: Array, seen: Array, actions: Ints) -> None:
+def _decide_all(pages: Array, tracks: Array, seen: Array, actions: Ints) -> None:
     for index in range(len(pages)):
-        actions[index, 0] = _decide(style, pages[index], tracks[index], seen[index])
+        actions[index, 0] = _decide(pages[index], tracks[index], seen[index])
 
 
 class Honest(Player):
     """It is given no world, only the number of games, so it has nothing to cheat with."""
 
-    def __init__(self, games: int, style: Style = Style()) -> None:  # noqa: B008
-        self.style = style
+    def __init__(self, games: int) -> None:
         self.pages = np.zeros(games, PAGE)
         self.tracks = np.zeros((games, TRACKS), TRACK)
         self._actions = ACTIONS.zeros(games)
@@ -167,7 +165,7 @@ class Honest(Player):
                 f"Observations must have the shape {expected}, not {observation.shape}."
             )
         seen = as_records(np.ascontiguousarray(observation, np.float32))
-        _decide_all(self.style, self.pages, self.tracks, seen, self._actions)
+        _decide_all(self.pages, self.tracks, seen, self._actions)
         return self._actions
 
     def state(self) -> State:
