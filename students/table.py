@@ -18,19 +18,21 @@ _LEARNED = ("knobs", "weights", "experience", "pairs", "sequels", "tried")
 
 class TableSettings(Settings):
     method: Literal["plain", "replay", "dyna", "rmax"] = "plain"
-    planning: int = Field(20, ge=0)  # extra updates a step; for R-MAX, the most sweeps
+    planning: int = Field(default=20, ge=0)  # extra updates a step; for R-MAX, the most sweeps
     linear: bool = False  # the features are the observation's flags rather than the states
-    rate: float = Field(0.3, ge=0, le=1)
-    discount: float = Field(0.99, ge=0, le=1)
-    exploration: float = Field(0.15, ge=0, le=1)
-    exploration_floor: float = Field(0, ge=0, le=1)
-    exploration_half_life: float | None = Field(None, gt=0)  # in steps
-    exploration_steps: int | None = Field(None, gt=0)  # or a straight line down to the floor
+    rate: float = Field(default=0.3, ge=0, le=1)
+    discount: float = Field(default=0.99, ge=0, le=1)
+    exploration: float = Field(default=0.15, ge=0, le=1)
+    exploration_floor: float = Field(default=0, ge=0, le=1)
+    exploration_half_life: float | None = Field(default=None, gt=0)  # in steps
+    exploration_steps: int | None = Field(
+        default=None, gt=0
+    )  # or a straight line down to the floor
     initial: float = 0  # for R-MAX, the highest reward / (1 − discount)
-    initial_spread: float = Field(0, ge=0)  # uniform noise of this width is added
+    initial_spread: float = Field(default=0, ge=0)  # uniform noise of this width is added
     bonus: float = 0  # over the root of a pair's visits, added to its reward
     advice_value: float = 5  # of the pairs that a lineage advises
-    memory: int = Field(100_000, ge=1, le=50_000_000)  # transitions kept
+    memory: int = Field(default=100_000, ge=1, le=50_000_000)  # transitions kept
 
 
 def blank_mind(
