@@ -6,6 +6,7 @@ source, which may be read-only.
 
 import functools
 import hashlib
+import logging
 import os
 import re
 from collections.abc import Callable
@@ -39,6 +40,23 @@ def source_key(file: Path) -> str:
             waiting += [target.with_suffix(".py"), target / f"{name}.py"]
     checks = f"bounds checked: {numba.config.BOUNDSCHECK}"
     return hashlib.sha256("".join([checks, *sources.values()]).encode()).hexdigest()[:16]
+
+
+class _CompileNotice(numba.core.event.Listener):  # type: ignore[misc]
+    """numba raises this event only for a function that is not in its cache."""
+
+    given = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.given and event.data["dispatcher"].py_func.__module__.startswith("tutelage."):
+            self.given = True
+            logging.getLogger("tutelage").info("Compiling kernels. This happens only once.")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+numba.core.event.register("numba:compile", _CompileNotice())
 
 
 def _compile(function: Function, **options: object) -> Function:

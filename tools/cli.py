@@ -1,6 +1,7 @@
 """The `tutelage` command."""
 
 import importlib
+import io
 import logging
 import os
 import pkgutil
@@ -36,6 +37,8 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every script
+        sys.stdout.reconfigure(errors="backslashreplace")
     notices = logging.getLogger("tutelage")
     notices.setLevel(logging.INFO)
     notices.addHandler(_Notices())
