@@ -82,7 +82,7 @@ class FunctionTeacher(Player):
             chosen = self._ask(playing.tolist(), observation, self._last(last_action))
             actions[playing] = self._encode(playing, chosen)
         if self.theirs and self.world.spec.masked:
-            for game in np.flatnonzero(self.theirs.forbidden(actions)):
+            for game in np.flatnonzero(self.theirs.forbidden(actions)).tolist():
                 problem = f"chose {self.codec.split(actions)[game]}, which is illegal"
                 raise self.guard.fault(game, problem, self.source, "Keep to the action mask.")
         self.steps[playing] += 1

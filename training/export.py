@@ -48,8 +48,8 @@ def load_student(
 
 def export(student: str | Path | None, out: str | Path) -> Exported:
     """Write one decision of a student as ONNX, with its memory as an input and an output."""
-    for module in ("onnx", "onnxscript"):
-        import_extra(module, "onnx")
+    for needed in ("onnx", "onnxscript"):
+        import_extra(needed, "onnx")
     out = Path(out)
     if out.suffix.lower() != ".onnx":
         raise UserError(f"The name {out} must end in .onnx.")

@@ -29,7 +29,7 @@ class Kept:
         """Within noise of the record, the later student wins, or luck would pick an early one."""
         if score > self.record:
             self.record, self.record_error = score, error
-        return score >= self.record - min(error, self.record_error) * math.sqrt(2)
+        return score >= self.record - math.hypot(error, self.record_error)
 
     def clearly_beats(self, score: float, error: float) -> bool:
         return score < self.record - 2 * math.hypot(error, self.record_error)

@@ -157,8 +157,8 @@ class Recipe(Settings):
                 "imitation, a pull and an opening all need a teacher, and teacher is 'none'."
             )
         on_policy = self.student.kind == "recurrent"
-        if on_policy and any(p.store and p.objective != "imitate" for p in self.phases):
-            raise ValueError("a policy can use a store only to imitate: PPO needs fresh steps.")
+        if on_policy and any(p.store and p.objective == "reinforce" for p in self.phases):
+            raise ValueError("a policy cannot reinforce from a store: PPO needs fresh steps.")
         return self
 
     @property

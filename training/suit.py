@@ -13,11 +13,13 @@ from .recipe import Phase, Recipe
 from .survey import Survey, fit_seconds, survey
 from .trainer import Job
 
-# Presets are written for episodes of this length, and for 32 games in windows of 32 steps.
+# Presets are written for episodes of this length, and for windows of 32 steps.
 _USUAL_EPISODE = 200
 _USUAL_WINDOW = 32
 # A budget is cut to what one core gets through in this time, for each million steps of the preset.
-_SECONDS_PER_MILLION = 240
+_SECONDS_PER_MILLION = 120
+# Padding and the optimiser take about as long again as the network does.
+_FIT_OVERHEAD = 2
 _SLOW_STEP_SECONDS = 1e-3
 _LEAST_ROUNDS = 60
 _STORED_NUMBERS = 25_000_000
@@ -40,7 +42,7 @@ def suited(job: Job, world: World, own: Mapping[str, Any]) -> tuple[Recipe, int]
         step_seconds = _step_seconds(recipe, surveys, fit_seconds(spec, recipe.student))
         recipe = recipe.with_steps(_budget(recipe, length, step_seconds))
     episodes = _EVALUATION_SHARE * recipe.steps / recipe.watching.evaluations / length
-    recipe = _updated(recipe, "watching", {"episodes": int(np.clip(episodes, 8, 128))}, own)
+    recipe = _updated(recipe, "watching", {"episodes": int(np.clip(episodes, 32, 128))}, own)
     if world.size > 1:  # each worker would make a whole vector environment of its own
         return recipe, 1
     return recipe, recipe.learning.games // (2 if slow else _LEAST_GAMES_PER_WORKER)
@@ -50,10 +52,10 @@ def _learning(
     recipe: Recipe, world: World, surveys: list[Survey], length: float, slow: bool
 ) -> dict[str, Any]:
     # The learner pads each episode to a window, so short episodes get short ones.
-    short = max(each.episode_steps for each in surveys) < _USUAL_WINDOW
+    short = max(length / 4, *(each.episode_steps for each in surveys)) < _USUAL_WINDOW
     window = _USUAL_WINDOW // 2 if short or slow else _USUAL_WINDOW
-    games = recipe.learning.games * _USUAL_WINDOW // window // (4 if slow else 1)
-    discount = round(float(np.clip(1 - 2 / length, 0.95, 0.997)), 3)
+    games = recipe.learning.games * _USUAL_WINDOW // window // (8 if slow else 1)
+    discount = round(float(np.clip(1 - 3 / length, 0.95, 0.995)), 3)
     return {
         "window": window,
         "games": world.size if world.size > 1 else games,
@@ -78,7 +80,7 @@ def _step_seconds(recipe: Recipe, surveys: list[Survey], fitting: float) -> floa
     for phase in recipe.phases:
         labelled = phase.needs_labels * (phase.fade_over if phase.objective == "reinforce" else 1)
         playing = labelled * surveys[-1].step_seconds + (1 - labelled) * surveys[0].step_seconds
-        seconds += phase.steps * (playing + phase.epochs * fitting)
+        seconds += phase.steps * (playing + phase.epochs * _FIT_OVERHEAD * fitting)
     return seconds / recipe.steps
 
 
@@ -88,7 +90,7 @@ def _budget(recipe: Recipe, length: float, step_seconds: float) -> int:
     affordable = 2 ** (math.floor(2 * math.log2(_SECONDS_PER_MILLION / 1e6 / step_seconds)) / 2)
     least = _LEAST_ROUNDS * recipe.learning.games * recipe.learning.window
     steps = int(_rounded(max(min(wanted, affordable) * recipe.steps, least)))
-    if affordable < wanted / 2:
+    if affordable < wanted / 4:
         logging.getLogger("tutelage").info(
             "A step of this game takes %.2g ms to play and learn, so the default budget is only "
             "%s steps. --steps sets another.",

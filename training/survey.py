@@ -1,9 +1,9 @@
 """A short look at a user's game before training: its speed, rewards and episode length."""
 
-import time
 import timeit
 from contextlib import closing
 from dataclasses import dataclass
+from time import perf_counter
 
 import numpy as np
 import torch
@@ -58,9 +58,9 @@ def survey(job: Job, player: object) -> Survey:
             if seconds and length * np.median(seconds) > _SECONDS:
                 break
             while len(rewards) < length:
-                began = time.perf_counter()
+                began = perf_counter()
                 rollout.step(record, 0)
-                seconds.append(time.perf_counter() - began)
+                seconds.append(perf_counter() - began)
                 rewards.append(record.reward[0] * record.live[0])
                 ended.append(record.ended[0].copy())
         # The slowest few are the machine's doing; the rest include the resets.

@@ -169,7 +169,7 @@ class UserWorld(World):
             if stuck.any():
                 self._refuse(stuck, "allows no action", "Allow one, or end the episode.")
 
-    def _refuse(self, games: Array, problem: str, cure: str) -> None:
+    def _refuse(self, games: Array | np.bool_, problem: str, cure: str) -> None:
         raise self.guard.fault(int(games.argmax()), problem, self._their_step, cure)
 
     def _frame(self, env: Any) -> Any:

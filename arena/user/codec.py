@@ -200,7 +200,7 @@ class ActionCodec:
         """Our actions [games, parts] as a new array of the user's [games, *shape]."""
         if not self.choices:
             actions = (np.clip(actions, -1, 1) + 1) * self._half_range
-        return (actions + self._low).astype(self.dtype).reshape(-1, *self.shape)
+        return np.asarray(actions + self._low, self.dtype).reshape(-1, *self.shape)
 
     def split(self, actions: Array) -> list[Any]:
         """The same, one action for each game. A Discrete action is a Python int."""
@@ -220,8 +220,8 @@ class ActionCodec:
             raise ValueError("not finite")
         if not self.choices:
             turned = values / np.maximum(self._half_range, 1e-30) - 1
-            return np.clip(turned, -1, 1).astype(np.float32)
-        options = values.astype(np.int64)
+            return np.asarray(np.clip(turned, -1, 1), np.float32)
+        options = np.asarray(values, np.int64)
         if ((options != values) | (options < 0) | (options >= self.choices)).any():
             raise ValueError("not among the options")
         return options

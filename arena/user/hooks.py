@@ -80,7 +80,7 @@ def guess_hold(env: Any, observations: ObservationCodec, actions: ActionCodec) -
 
     def effect(seed: int, action: Any) -> Array:
         env.reset(seed=seed)
-        return observations.encode_one(env.step(action)[0])[0]
+        return observations.encode_one(env.step(action)[0]).ravel()
 
     options = actions.split(np.arange(actions.choices[0])[:, None])
     spread = np.zeros(len(options))

@@ -134,7 +134,7 @@ class SingleWorld(UserWorld):
             env.unwrapped.np_random.bit_generator.state = json.loads(saved["random"])
             for layer in layers(env):
                 if isinstance(layer, gymnasium.wrappers.TimeLimit):
-                    layer._elapsed_steps = int(state["steps"][game])
+                    layer._elapsed_steps = state["steps"][game].item()
         for name in _BUFFERS:
             getattr(self, name)[:] = state[name]
 
@@ -151,7 +151,8 @@ class SingleWorld(UserWorld):
 
     def own_batch(self) -> Any:
         space = self.observation_space
-        return concatenate(space, self._own, create_empty_array(space, self.size))
+        batch: Any = create_empty_array(space, self.size)
+        return concatenate(space, self._own, batch)
 
     def live_envs(self) -> Sequence[Any]:
         return self.envs

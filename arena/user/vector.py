@@ -94,7 +94,7 @@ class VectorWorld(UserWorld):
             ended = self.terminated | self.truncated
             self._keep(self._games[:, 0], ~ended)
             if self._mode == AutoresetMode.SAME_STEP:
-                for game in np.flatnonzero(ended):
+                for game in np.flatnonzero(ended).tolist():
                     self._keep_final(game)
         longest = self.steps.max()
         if longest >= self._patience:
