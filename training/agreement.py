@@ -22,13 +22,13 @@ def action_groups(actions: ActionSpec) -> dict[str, Flags]:
 
 def options_of(action: Ints, actions: ActionSpec) -> Ints:
     """Each part's choice as a number among all options."""
-    return action + np.cumsum((0, *actions.choices[:-1]))
+    return np.asarray(action + np.cumsum((0, *actions.choices[:-1])))
 
 
 def by_part(member: Flags, actions: ActionSpec) -> Array:
     """The matrix [options, parts] that turns probabilities into a group's mass in each part."""
     part = np.repeat(np.arange(actions.parts), actions.choices)
-    return (member[:, None] & (part[:, None] == np.arange(actions.parts))).astype(np.float32)
+    return np.asarray(member[:, None] & (part[:, None] == np.arange(actions.parts)), np.float32)
 
 
 def ratio(amount: Array, whole: Array) -> float:

@@ -131,8 +131,8 @@ def _finding(group: str, asks: str, cases: int, by_game: np.ndarray) -> Finding:
     gap, margin = float((plain - informed).mean()), mean_margin(plain - informed, _CONFIDENCE)
     hidden = gap > max(HIDDEN_SHARE, HIDDEN_SHARE_OF_REST * plain.mean(), margin)
     verdict = "too rare" if cases < FEWEST_CASES else "hidden" if hidden else "learnable"
-    shares = (float((blind - each).mean()) for each in (plain, informed))
-    return Finding(group, asks, cases, *shares, margin, verdict)
+    from_history, with_secrets = (float((blind - each).mean()) for each in (plain, informed))
+    return Finding(group, asks, cases, from_history, with_secrets, margin, verdict)
 
 
 def _compare_guessers(

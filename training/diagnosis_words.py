@@ -81,7 +81,7 @@ def evidence(found: Findings, verdict: Verdict) -> Iterator[str]:
             yield f"Step {event['steps']:,}: {event['text']}"
     if found.blow_up:
         steps, name, value = found.blow_up
-        yield f"At step {steps:,}, {name} was {value:.3g}; sound runs stay under {BLOWN_UP[name]:g}."
+        yield f"At step {steps:,}, {name} was {value:.3g}, past the limit of {BLOWN_UP[name]:g}."
     if found.student:
         yield from _of_play(found, found.student)
     if found.peak and verdict is not Verdict.HEALTHY:

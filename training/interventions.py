@@ -64,7 +64,7 @@ def show(world: World, player: Player, starts: Sequence[Start]) -> Showing:
     actions, scores = world.spec.actions, played.tally.scores(world)
     move_share = None
     if "move" in actions.groups:
-        taken = np.concatenate([each.actions for each in played.outcomes])  # type: ignore[misc]
+        taken = np.concatenate([each.actions for each in played.outcomes])
         move_share = float(action_groups(actions)["move"][options_of(taken, actions)].mean())
     aim = played.tally.figures(world).get("aim") if move_share else None
     return Showing(float(scores.mean()), mean_margin(scores, 0.975), move_share, aim)
@@ -149,7 +149,7 @@ class TeacherTurn:
         return self._teacher(self._world)
 
     def wants(self, step: int) -> tuple[Flags, Flags]:
-        return step == self._begins, step < self._begins + TEACHER_TURN
+        return np.equal(step, self._begins), step < self._begins + TEACHER_TURN
 
 
 def _branch(

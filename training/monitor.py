@@ -136,6 +136,7 @@ class Monitor:
             text += " Going back there," if haven.weights else " Going on,"
             text += " with a firmer hand-off."
             self.trainer.recover(haven.weights or self.trainer.weights())
+            guard.looked_at = 1.0 if haven.weights else move_mass
         self.note("collapse", text)
 
     def _try_gates(self, ladder: Ladder) -> None:

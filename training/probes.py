@@ -24,7 +24,7 @@ Scalars = dict[str, float]
 def probabilities_of(student: Network, scores: Tensor) -> Array:
     """Of each option, as the student plays. A Q-network is sure of its best action."""
     if student.is_q:
-        return np.eye(scores.shape[-1], dtype=np.float32)[scores.argmax(-1).cpu().numpy()]
+        return nn.functional.one_hot(scores.argmax(-1), scores.shape[-1]).float().cpu().numpy()
     return Picks(scores, student.spec.actions.choices).probabilities().cpu().numpy()
 
 

@@ -18,13 +18,14 @@ SEVEN = {
     "held exploration": _matched(trainer=changes.HeldExploration),
     "longer γ and λ": _matched(learning={"discount": 0.999, "trace": 0.99}),
 }
+_BOTH = (False, True)
 EIGHT = {
     f"{teacher}, {'protected' if protected else 'plain'}{', ladder' * ladder}": Arm(
         3_000_000, teacher, protected, ladder
     )
-    for teacher, protected, ladder in itertools.product(("expert", "honest"), *[(False, True)] * 2)
+    for teacher, protected, ladder in itertools.product(("expert", "honest"), _BOTH, _BOTH)
 }
-OURS = "untested; predicted here"
+OURS = ("not published", Expect.PREDICTED)
 
 
 def _with(**settings: object) -> tuple[str, ...]:
@@ -42,11 +43,6 @@ def all_collapse(results: Results) -> tuple[bool, str]:
     arms = {arm: _statues(results, arm) for arm in SEVEN}
     told = "; ".join(f"{arm} {words}" for arm, (_, words) in arms.items())
     return all(collapsed for collapsed, _ in arms.values()), told
-
-
-def honesty_is_enough(results: Results) -> tuple[bool, str]:
-    collapsed, words = _statues(results, "honest, plain")
-    return not collapsed, words
 
 
 def approach_pays(results: Results) -> tuple[bool, str]:
@@ -70,13 +66,13 @@ STUDY = Study(
         Beats("A step bias lowers the statue's score", "score", "control", "control",
               "move mass 3% to 21%, and the score fell", second_key="pushed_score"),
         Check("A directed near approach pays", approach_pays, "+6.3"),
-        Check("An honest teacher alone prevents the statue", honesty_is_enough, OURS,
-              Expect.FAILED),
+        Check("An honest teacher alone does not prevent it",
+              partial(_statues, arm="honest, plain"), *OURS),
         Beats("The protected hand-off beats the plain one", "score", _with(protected=True),
-              _with(protected=False), OURS),
+              _with(protected=False), *OURS),
         Beats("The honest teacher beats the expert", "score", _with(teacher="honest"),
-              _with(teacher="expert"), OURS),
-        Beats("A ladder beats none", "score", _with(ladder=True), _with(ladder=False), OURS),
+              _with(teacher="expert"), *OURS),
+        Beats("A ladder beats none", "score", _with(ladder=True), _with(ladder=False), *OURS),
     ],
     curves=[
         Curve("masses", "Move mass, %", arms=tuple(EIGHT), title="Teacher, hand-off and ladder"),

@@ -121,8 +121,10 @@ def trial(arm: Arm, seed: int, quick: bool) -> dict[str, Any]:
     starts = _starts(seed, quick)
     world = PandaWorld(len(starts))
     student = show(world, trainer.player(world), starts)
-    yardsticks = [_yardstick(player, seed, quick) for player in ("random", "still", "honest")]
-    found = Findings(job.recipe, monitor.points, [], *yardsticks, student)  # type: ignore[arg-type,misc]
+    random, still, honest = (
+        _yardstick(name, seed, quick) for name in ("random", "still", "honest")
+    )
+    found = Findings(job.recipe, monitor.points, [], random, still, honest, student)
     steps, masses = np.array(found.series("probe/move_mass")).T
     grid = np.linspace(0, job.recipe.steps, _GRID + 1)
     return {
