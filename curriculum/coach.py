@@ -16,12 +16,14 @@ LABEL = "coach"
 
 
 class CoachSettings(Settings):
-    share: float = Field(0.75, gt=0, le=1)  # of the episodes
-    until: float = Field(0.4, gt=0, le=1)  # whole games only, after this share of the budget
+    share: float = Field(default=0.75, gt=0, le=1)  # of the episodes
+    # Whole games only, after this share of the budget.
+    until: float = Field(default=0.4, gt=0, le=1)
     anneal: bool = False  # let the share fall in a straight line, to 0 at `until`
-    episodes: int = Field(10, ge=1, le=1000)  # how many of the best are kept
-    watched: int = Field(32, ge=0)  # steps before a start that rebuild the student's memory
-    limit: int | None = Field(None, ge=1)  # steps in a practice; by default to the game's end
+    episodes: int = Field(default=10, ge=1, le=1000)  # how many of the best are kept
+    watched: int = Field(default=32, ge=0)  # steps before a start that rebuild the student's memory
+    # Steps in a practice; by default to the game's end.
+    limit: int | None = Field(default=None, ge=1)
 
 
 class Coach(Skippable):

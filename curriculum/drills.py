@@ -26,12 +26,15 @@ class Drill(Settings):
 
 
 class DrillSettings(Settings):
-    practice: tuple[Drill, ...] = Field((), max_length=100)  # empty: all of the world's drills
+    # Empty: all of the world's drills.
+    practice: tuple[Drill, ...] = Field(default=(), max_length=100)
     # Blocked: each in turn, for equal shares of the time. Interleaved: a random one each episode.
     order: Literal["blocked", "interleaved"] = "interleaved"
-    share: float = Field(0.5, gt=0, le=1)  # of the episodes
-    until: float = Field(0.5, gt=0, le=1)  # whole games only, after this share of the budget
-    limit: int | None = Field(None, ge=1)  # steps in a drill; by default the game's own limit
+    share: float = Field(default=0.5, gt=0, le=1)  # of the episodes
+    # Whole games only, after this share of the budget.
+    until: float = Field(default=0.5, gt=0, le=1)
+    # Steps in a drill; by default the game's own limit.
+    limit: int | None = Field(default=None, ge=1)
 
 
 class Drills(Skippable):

@@ -19,14 +19,15 @@ LABEL = "advice"
 
 
 class LineageSettings(Settings):
-    lives: int = Field(5, ge=1, le=1000)  # they share the budget; 1 is the long-life control
+    # They share the budget; 1 is the long-life control.
+    lives: int = Field(default=5, ge=1, le=1000)
     # What a life begins with. All but "advice" are controls; "weights" keeps the student.
     inherit: Literal["advice", "weights", "nothing", "random"] = "advice"
-    cap: int = Field(100, ge=1, le=1_000_000)  # pairs for a table, steps for a network
-    sequence: int = Field(25, ge=1)  # the most steps in one of a network's sequences
-    episodes: int = Field(3, ge=1, le=1000)  # how many of a life's best are kept
+    cap: int = Field(default=100, ge=1, le=1_000_000)  # pairs for a table, steps for a network
+    sequence: int = Field(default=25, ge=1)  # the most steps in one of a network's sequences
+    episodes: int = Field(default=3, ge=1, le=1000)  # how many of a life's best are kept
     ties: Ties = "earliest"
-    half_life: float = Field(1 / 3, gt=0)  # of plasticity, as a share of one life
+    half_life: float = Field(default=1 / 3, gt=0)  # of plasticity, as a share of one life
 
 
 class Lineage(Skippable):

@@ -13,9 +13,11 @@ from .skippable import EVERY_EPISODE, NO_EPISODE, Bar, Skippable
 
 
 class OpeningSettings(Settings):
-    steps: int | None = Field(None, ge=1)  # the first openings; by default half the time limit
-    share: float = Field(0.5, gt=0, le=1)  # of the episodes
-    until: float = Field(0.5, gt=0, le=1)  # openings have shrunk to nothing by this much budget
+    # The first openings; by default half the time limit.
+    steps: int | None = Field(default=None, ge=1)
+    share: float = Field(default=0.5, gt=0, le=1)  # of the episodes
+    # Openings have shrunk to nothing by this much budget.
+    until: float = Field(default=0.5, gt=0, le=1)
 
 
 class Opening(Skippable):

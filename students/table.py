@@ -167,7 +167,7 @@ class TablePlayer(Player):
 
     def probabilities(self) -> Floats:
         """Of each action at the last decision."""
-        return np.eye(self._rows.shape[1], dtype=np.float32)[self._rows.argmax(axis=1)]
+        return np.asarray(np.eye(self._rows.shape[1])[self._rows.argmax(axis=1)], np.float32)
 
     def values(self) -> Floats:
         return np.asarray(self._rows.max(axis=1), np.float32)

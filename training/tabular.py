@@ -115,7 +115,8 @@ class TableRun:
     def _report(self) -> None:
         game, place = self.game, self.place
         start = self._start if place["chosen"] else Start(int(place["seed"]))
-        steps, moves = int(game["steps"]), {}
+        steps = int(game["steps"])
+        moves: dict[str, Array] = {}
         if self._wants_moves:
             played = self.table.recent(steps)
             moves = {
