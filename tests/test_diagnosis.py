@@ -42,7 +42,7 @@ def findings(student, points=(), events=(), teacher=200, entropy=0.3):
 
 
 GOOD = {"steps": 30, "development/score": 120, "development/error": 3}
-WILD = {"steps": 40, "learning/kl": 50}
+WILD = {"steps": 40, "learning/kl_peak": 50}
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from collections.abc import Collection
 _CHARTS = {
     "Is it moving?": {
         "Move mass, and the teacher's": "probe/(move_mass|teacher_moves)",
-        "Score": "(development|train)/score",
+        "Score": "development/score",
         "Move mass by incident": "move_mass/.*",
         "Advantage by action group": "advantage/.*",
         "Size of the dials": "probe/dial_size",
@@ -22,7 +22,7 @@ _CHARTS = {
     },
     "Is learning sound?": {
         "Entropy": "probe/entropy",
-        "KL": "learning/kl|hand_off/kl_to_clone",
+        "KL": "learning/kl.*|hand_off/kl_to_clone",
         "Explained variance": "learning/explained_variance",
         "Dead units": "probe/dead_units",
         "Size of the weights": "probe/weight_size",

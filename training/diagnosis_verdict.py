@@ -10,7 +10,7 @@ from .recipe import Recipe
 
 # Sound runs stay far below these.
 BLOWN_UP = {
-    "learning/kl": 1.0,
+    "learning/kl_peak": 2.0,
     "loss/value": 1e3,
     "learning/gradient_norm": 1e4,
     "probe/weight_size": 3.0,

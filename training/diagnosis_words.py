@@ -48,7 +48,7 @@ def _of_play(found: Findings, student: Showing) -> Iterator[str]:
         beside = "" if usual is None else f", and {teacher} on {usual:.1%}"
         yield f"It moves on {student.move_share:.1%} of its decisions{beside}."
     if student.aim is not None:
-        yield f"Of its strides, {student.aim:.0%} near an incident; chance is 50%."
+        yield f"Of its strides, {student.aim:.0%} bring an incident nearer; chance is 50%."
     if found.entropy_share is not None:
         yield f"Its entropy is {found.entropy_share:.0%} of random play's."
 
@@ -58,14 +58,14 @@ def _of_interventions(found: Findings) -> Iterator[str]:
         plain, helpful = found.sweep[0], helpful_push(found)
         push = helpful or found.sweep[-2]
         change = (
-            f"A step bias that lifts move mass from {plain.move_mass:.1%} to {push.move_mass:.1%} "
+            f"a step bias that lifts move mass from {plain.move_mass:.1%} to {push.move_mass:.1%} "
             f"takes the score from {figure(plain.showing.score)} to {figure(push.showing.score)}"
         )
         yield f"Effort: {change}, so {'more moves pay' if helpful else 'more moves do not help'}."
     if worth := found.worth:
-        what = f"A turn of {TEACHER_TURN} decisions by its teacher"
+        what = f"a turn of {TEACHER_TURN} decisions by its teacher"
         if found.recipe.env == PANDA:
-            what = f"A directed approach to an incident in sight within {NEAR_PX:.0f} px"
+            what = f"a directed approach to an incident in sight within {NEAR_PX:.0f} px"
         pays = "better aim pays" if worth.reward > worth.margin else "no gain is shown"
         yield (
             f"Aim: {what} is worth {figure(worth.reward)} ± {figure(worth.margin)}, "

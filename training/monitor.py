@@ -28,6 +28,7 @@ class Monitor:
         self.points: list[dict[str, float]] = []
         self.events: list[dict[str, Any]] = []
         self._done = {"points": -1, "evaluations": 0, "gates": 0}
+        self._kl_peak = 0.0  # since the last point: a blow-up can be over within one round
         self._probes = None
         probed = trainer.team.leads and trainer.recipe.watching.probes
         if probed and isinstance(trainer, NetworkTrainer):
@@ -52,6 +53,7 @@ class Monitor:
         trainer, recipe = self.trainer, self.trainer.recipe
         phase = recipe.phases[recipe.phase_at(trainer.steps)[0]]
         scalars = trainer.advance()
+        self._kl_peak = max(self._kl_peak, scalars.get("learning/kl", 0.0))
         ladder = trainer.course.ladder
         if ladder and ladder.gate and self._take_turn("gates", 1 / ladder.settings.check_every):
             self._try_gates(ladder)
@@ -64,6 +66,8 @@ class Monitor:
         if not (self._take_turn("points", POINTS) or evaluate):
             return
         scalars |= self._measure()
+        if "learning/kl" in scalars:
+            scalars["learning/kl_peak"], self._kl_peak = self._kl_peak, 0.0
         if (guarding and self.guard.wants_a_look(scalars)) or evaluate:
             scalars |= self._evaluate(scalars, guarding)
         if ladder:
@@ -170,6 +174,7 @@ class Monitor:
             "points": self.points,
             "events": self.events,
             "done": self._done,
+            "kl_peak": self._kl_peak,
         }
 
     def load_state(self, state: State) -> None:
@@ -179,6 +184,7 @@ class Monitor:
         if self._probes:
             self._probes.load_state(state["probes"])
         self.points, self.events, self._done = state["points"], state["events"], state["done"]
+        self._kl_peak = state["kl_peak"]
 
 
 def _ladder_scalars(ladder: Ladder) -> dict[str, float]:

@@ -12,7 +12,7 @@ from .page import COLOURS, Page, Tone
 _GREY = COLOURS[-1]
 _SOUNDNESS = {
     "probe/entropy": "Entropy",
-    "learning/kl": "KL of an update",
+    "learning/kl_peak": "Largest KL of an update",
     "learning/explained_variance": "Explained variance",
     "loss/value": "Value loss",
     "probe/dead_units": "Dead units",
@@ -41,7 +41,7 @@ def _over_time(axes: Axes, diagnosis: Diagnosis, title: str, *names: str) -> Non
     if len(scalars) > 1:
         axes.legend(fontsize=8)
     if diagnosis.began:
-        axes.axvline(diagnosis.began, color=COLOURS[1], linewidth=1, linestyle="--")
+        axes.axvline(diagnosis.began, color=_GREY, linewidth=1, linestyle="--")
     axes.set_title(title, loc="left", fontsize=10)
     axes.set(xlabel="Steps", xlim=(0, max(found.steps, 1)))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -73,19 +73,16 @@ def _story(page: Page, diagnosis: Diagnosis) -> None:
 
 
 def _effort_and_aim(page: Page, found: Findings) -> None:
-    caption = "Two interventions on the latest student. Bars are 95% intervals."
+    caption = "On the latest student, with 95% intervals. A sweep begins with no bias."
     with page.canvas(caption, 3.0) as drawing:
         panels = drawing.subplots(1, bool(found.sweep) + bool(found.worth), squeeze=False)[0]
         if found.sweep:
             masses = [push.move_mass for push in found.sweep]
             scores = [push.showing.score for push in found.sweep]
             panels[0].errorbar(masses, scores, [p.showing.margin for p in found.sweep], marker="o")
-            panels[0].annotate(
-                "as it is", (masses[0], scores[0]), (8, 2), textcoords="offset points"
-            )
             panels[0].set_title("Effort: does a push to move pay?", loc="left", fontsize=10)
             panels[0].set(xlabel="Move mass under a step bias", ylabel="Score")
-            panels[0].xaxis.set_major_formatter(PercentFormatter(1))
+            panels[0].xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         if worth := found.worth:
             panels[-1].bar(0, worth.reward, 0.5, yerr=worth.margin, color=COLOURS[2], capsize=4)
             panels[-1].axhline(0, color=_GREY, linewidth=1)
