@@ -74,7 +74,8 @@ def _of_interventions(found: Findings) -> Iterator[str]:
 
 
 def evidence(found: Findings, verdict: Verdict) -> Iterator[str]:
-    if found.steps < found.recipe.steps and verdict is not Verdict.DIVERGED:
+    ended = verdict is Verdict.DIVERGED or any(e["kind"] == "enough" for e in found.events)
+    if found.steps < found.recipe.steps and not ended:
         yield f"The run is unfinished, at {found.steps:,} of {found.recipe.steps:,} steps."
     for event in found.events:
         if event["kind"] != "unlock":
@@ -116,7 +117,8 @@ def _for_a_statue(found: Findings) -> Iterator[str]:
 
 
 def cures(found: Findings, verdict: Verdict) -> Iterator[str]:
-    if found.steps < found.recipe.steps and verdict is not Verdict.DIVERGED:
+    ended = verdict is Verdict.DIVERGED or any(e["kind"] == "enough" for e in found.events)
+    if found.steps < found.recipe.steps and not ended:
         yield "Let it finish first (`tutelage resume`, if it has stopped)."
     match verdict:
         case Verdict.STATUE:

@@ -29,7 +29,9 @@ class Kept:
         """Within noise of the record, the later student wins, or luck would pick an early one."""
         if score > self.record:
             self.record, self.record_error = score, error
-        return score >= self.record - math.hypot(error, self.record_error)
+        # A record without spread, such as a perfect score, was no luck.
+        noise = min(math.hypot(error, self.record_error), 5 * self.record_error)
+        return score >= self.record - noise
 
     def clearly_beats(self, score: float, error: float) -> bool:
         return score < self.record - 2 * math.hypot(error, self.record_error)

@@ -18,7 +18,7 @@ from ..arena.world import World
 from .checkpoints import Checkpoint, CheckpointError, read_checkpoint
 from .journal import Journal
 from .learner import DivergedError
-from .monitor import Monitor
+from .monitor import Monitor, stopped_early
 from .network_trainer import NetworkTrainer
 from .runs import RECIPE
 from .team import Team
@@ -45,7 +45,7 @@ class Progress:
 
     @property
     def finished(self) -> bool:
-        return self.steps >= self.budget
+        return self.steps >= self.budget or stopped_early(self.events)
 
 
 def make_trainer(job: Job, world: World, team: Team) -> Trainer:

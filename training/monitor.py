@@ -20,6 +20,10 @@ from .trainer import Trainer
 POINTS = 100  # measurements in a run, however long
 
 
+def stopped_early(events: list[dict[str, Any]]) -> bool:
+    return any(event["kind"] == "enough" for event in events)
+
+
 class Monitor:
     def __init__(self, trainer: Trainer) -> None:
         self.trainer = trainer
@@ -36,7 +40,7 @@ class Monitor:
 
     @property
     def finished(self) -> bool:
-        return self.trainer.steps >= self.trainer.recipe.steps
+        return self.trainer.steps >= self.trainer.recipe.steps or stopped_early(self.events)
 
     def _reached(self, per_run: float) -> int:
         return math.floor(per_run * min(self.trainer.steps / self.trainer.recipe.steps, 1))
@@ -70,6 +74,7 @@ class Monitor:
             scalars["learning/kl_peak"], self._kl_peak = self._kl_peak, 0.0
         if (guarding and self.guard.wants_a_look(scalars)) or evaluate:
             scalars |= self._evaluate(scalars, guarding)
+            self._note_if_enough(scalars["development/score"])
         if ladder:
             scalars |= _ladder_scalars(ladder)
         finite = {name: value for name, value in scalars.items() if math.isfinite(value)}
@@ -114,6 +119,12 @@ class Monitor:
         if statue:
             self._rescue(move_mass, score)
         return {f"development/{name}": x for name, x in {**figures, "error": error}.items()}
+
+    def _note_if_enough(self, score: float) -> None:
+        enough = self.trainer.recipe.watching.enough
+        before = [p["development/score"] for p in self.points if "development/score" in p]
+        if enough is not None and before and min(before[-1], score) >= enough:
+            self.note("enough", f"Stopping early: it has scored {enough:g} twice in a row.")
 
     def _find_bar(self) -> None:
         job, guide = self.trainer.job, guide_of(self.trainer.job)

@@ -122,6 +122,7 @@ class Watching(Settings):
     episodes: int = Field(256, ge=2, le=100_000)
     probes: bool = True
     guard: bool = True  # recover from a collapse, and keep the best student rather than the last
+    enough: float | None = None  # stop early once two development scores in a row reach this
 
 
 class Machine(Settings):

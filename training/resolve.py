@@ -219,7 +219,7 @@ def resolve(
             in_file = isinstance(ladder, str | Path)
             _check_ladder(job.recipe.ladder, job, world, str(ladder) if in_file else source)
         _check(job, world, source)
-        resolved = adapt(job, world, own)
+        resolved = adapt(job, world, {**own, "steps": budget})
         _check_rows(max(phase.store for phase in resolved.phases), world, source)
     return Job(resolved.with_steps(budget) if budget else resolved, env, teacher)
 

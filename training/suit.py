@@ -42,7 +42,10 @@ def suited(job: Job, world: World, own: Mapping[str, Any]) -> tuple[Recipe, int]
         step_seconds = _step_seconds(recipe, surveys, fit_seconds(spec, recipe.student))
         recipe = recipe.with_steps(_budget(recipe, length, step_seconds))
     episodes = _EVALUATION_SHARE * recipe.steps / recipe.watching.evaluations / length
-    recipe = _updated(recipe, "watching", {"episodes": int(np.clip(episodes, 32, 128))}, own)
+    watching: dict[str, Any] = {"episodes": int(np.clip(episodes, 32, 128))}
+    if not ("phases" in own or own.get("steps") or recipe.lineage):
+        watching["enough"] = _perfect_score(surveys, spec)
+    recipe = _updated(recipe, "watching", watching, own)
     if world.size > 1:  # each worker would make a whole vector environment of its own
         return recipe, 1
     return recipe, recipe.learning.games // (2 if slow else _LEAST_GAMES_PER_WORKER)
@@ -98,6 +101,18 @@ def _budget(recipe: Recipe, length: float, step_seconds: float) -> int:
             f"{steps:,}",
         )
     return steps
+
+
+def _perfect_score(surveys: list[Survey], spec: WorldSpec) -> float | None:
+    """Where every step pays the same, nothing beats lasting to the time limit.
+
+    Training on would do harm: with nothing left to gain, the gradient is all noise.
+    """
+    pay = np.unique(np.concatenate([each.reward[each.live] for each in surveys]))
+    can_fail = spec.horizon and surveys[0].episode_steps < spec.horizon / 4
+    if not (can_fail and spec.horizon and len(pay) == 1 and pay[0] > 0):
+        return None
+    return float(pay[0]) * spec.horizon
 
 
 def _updated(recipe: Recipe, table: str, values: dict[str, Any], own: Mapping[str, Any]) -> Recipe:

@@ -33,6 +33,7 @@ class Survey:
     step_seconds: float  # for one decision in one game, the player's thinking included
     reward: Floats
     ended: Flags
+    live: Flags  # not a filler step
 
     @property
     def episode_steps(self) -> float:
@@ -51,21 +52,20 @@ def survey(job: Job, player: object) -> Survey:
         quota = Quota(world, fresh_starts(0, Purpose.PROBING, 1024))
         rollout = Rollout(world, find_player(player, job.env, trust=True).make(world), quota)
         record = Record(world, 1)
-        rewards: list[Floats] = []
-        ended: list[Flags] = []
+        rows: list[tuple[Floats, Flags, Flags]] = []
         seconds: list[float] = []
         for length in _LENGTHS:
             if seconds and length * np.median(seconds) > _SECONDS:
                 break
-            while len(rewards) < length:
+            while len(rows) < length:
                 began = perf_counter()
                 rollout.step(record, 0)
                 seconds.append(perf_counter() - began)
-                rewards.append(record.reward[0] * record.live[0])
-                ended.append(record.ended[0].copy())
+                live = record.live[0].copy()
+                rows.append((record.reward[0] * live, record.ended[0].copy(), live))
         # The slowest few are the machine's doing; the rest include the resets.
         typical = np.minimum(seconds, np.quantile(seconds, 0.9)).mean()
-        return Survey(float(typical) / world.size, np.stack(rewards), np.stack(ended))
+        return Survey(float(typical) / world.size, *map(np.stack, zip(*rows, strict=True)))
 
 
 def fit_seconds(spec: WorldSpec, shape: Shape) -> float:

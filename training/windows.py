@@ -52,7 +52,9 @@ class Store:
         self.windows: Windows | None = None
 
     def add(self, fresh: Windows) -> None:
-        if self.windows is None:
+        # Windows that were valued have more in them, and cannot join those that were not.
+        if self.windows is None or len(self.windows.target) != len(fresh.target):
+            self.added = 0
             self.capacity = max(self.capacity, len(fresh))
             self.windows = fresh.map(lambda t: t.new_zeros(len(t), self.capacity, *t.shape[2:]))
         columns = (self.added + torch.arange(len(fresh))) % self.capacity

@@ -1,7 +1,7 @@
 """Reproduces the tables in docs/your-game.md, with the default recipe and nothing tuned.
 
 python examples/benchmarks/table.py                 # every row, three seeds
-python examples/benchmarks/table.py pendulum --seeds 101
+python examples/benchmarks/table.py pendulum --seeds 201
 python examples/benchmarks/table.py cartpole lander --peer    # RecurrentPPO instead
 """
 
@@ -87,7 +87,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("rows", nargs="*", default=list(ROWS), help=", ".join(ROWS))
-    parser.add_argument("--seeds", nargs="+", type=int, default=[101, 102, 103])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[201, 202, 203])
     parser.add_argument("--workers", type=int)
     parser.add_argument("--steps")
     parser.add_argument("--peer", action="store_true", help="time RecurrentPPO on one core")
