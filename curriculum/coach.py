@@ -27,13 +27,16 @@ class CoachSettings(Settings):
 
 
 class Coach(Skippable):
-    """Restarts in a state where states can be listed, and elsewhere by replaying the way there."""
+    """Restarts in a state where states can be listed, and elsewhere by replaying the way there.
+
+    With `watch_all`, players see the whole way, for a teacher that cannot join an episode midway.
+    """
 
     wants_moves = True
 
-    def __init__(self, settings: CoachSettings, world: World) -> None:
+    def __init__(self, settings: CoachSettings, world: World, watch_all: bool = False) -> None:
         require_replays(world.spec, "The self-coach")
-        self.settings = settings
+        self.settings, self.watch_all = settings, watch_all
         self.best = BestEpisodes(settings.episodes)
         self.visited = np.zeros(world.spec.states, bool)
         self.worst_reward = math.inf
@@ -93,7 +96,7 @@ class Coach(Skippable):
     def _moment_start(self, rng: np.random.Generator) -> Start:
         episode = self.best.episodes[rng.integers(len(self.best.episodes))]
         moment = int(rng.integers(len(episode.actions)))
-        return episode.start_at(moment, self.settings.watched, LABEL)
+        return episode.start_at(moment, moment if self.watch_all else self.settings.watched, LABEL)
 
     def state(self) -> State:
         worst = np.array([self.worst_reward])  # JSON has no infinity

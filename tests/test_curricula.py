@@ -1,5 +1,7 @@
 """Drills, the self-coach, openings and lineages, each by itself."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -17,6 +19,7 @@ from tutelage.curriculum.opening import Opening, OpeningSettings
 from tutelage.teachers.baselines import Random
 from tutelage.training.episodes import play_episodes
 from tutelage.training.packing import pack, unpack
+from tutelage.training.train import train
 
 SOCCER, TRAP, PANDA = (make_world(name, 1) for name in ("SoccerGrid", "TrapGrid", "Panda"))
 WHOLE = Start(0)
@@ -117,6 +120,14 @@ def test_in_the_arena_the_coach_returns_to_the_very_moment():
     assert seen(practice, history.actions[-32:]) == seen(
         outcome.start, outcome.actions[: len(history.actions)]
     )
+
+
+def test_a_users_teacher_sees_a_coached_episode_from_its_first_step(tiny, tmp_path):
+    # This teacher fails if it misses the first sight of an apple.
+    orchard = Path(__file__).parents[1] / "examples/orchard"
+    recipe = tiny(coach={"share": 1, "until": 1, "watched": 1}, lineage={"lives": 2})
+    game, teacher = f"{orchard}/game.py:make", f"{orchard}/bots.py:Honest"
+    assert train(recipe, env=game, teacher=teacher, steps=3000, out=tmp_path / "run").finished
 
 
 def test_openings_shrink_with_time_and_when_the_teacher_finishes_alone():

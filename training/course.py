@@ -11,6 +11,7 @@ from ..curriculum.ladder import Ladder
 from ..curriculum.lineage import Lineage
 from ..curriculum.opening import Opening
 from .episodes import Tally
+from .players import SCRIPTED
 from .recipe import Recipe
 
 
@@ -18,10 +19,12 @@ class Course:
     def __init__(self, recipe: Recipe, world: World, rank: int = 0) -> None:
         self.ladder = Ladder(recipe.ladder) if recipe.ladder else None
         self.lineage = Lineage(recipe.lineage, world) if recipe.lineage else None
+        # A user's teacher is promised every step of an episode.
+        users_teacher = recipe.teacher not in (*SCRIPTED, "none")
         chain = (
             self.ladder,
             Drills(recipe.drills, world) if recipe.drills else None,
-            Coach(recipe.coach, world) if recipe.coach else None,
+            Coach(recipe.coach, world, watch_all=users_teacher) if recipe.coach else None,
             Opening(recipe.opening, world) if recipe.opening else None,
             self.lineage,
         )
