@@ -10,10 +10,10 @@ from gymnasium import spaces
 from tutelage.arena import make_world
 from tutelage.arena.errors import UserError
 from tutelage.arena.world import Start
-from tutelage.students.network import Network
+from tutelage.students.network import Network, arrays_of
 from tutelage.students.player import StudentPlayer
 from tutelage.students.shape import Shape
-from tutelage.students.store import Card, save_student, weights_of
+from tutelage.students.store import Card, save_student
 from tutelage.training.export import export, load_student
 
 
@@ -50,7 +50,7 @@ def random_student(world, shape, path):
                 world.observation
             )
             normaliser.absorb(normaliser.moments(rows))
-    save_student(path, Card(env="", world=world.spec, shape=shape), weights_of(network))
+    save_student(path, Card(env="", world=world.spec, shape=shape), arrays_of(network.state_dict()))
     return network
 
 
@@ -72,6 +72,10 @@ def test_onnxruntime_and_the_agent_match_torch_over_whole_episodes(env, shape, t
     names = json.loads(session.get_modelmeta().custom_metadata_map["action_names"])
     assert names == list(world.spec.actions.names)
     assert {i.name: i.shape[1:] for i in session.get_inputs()} == exported.inputs
+
+    three = {name: np.zeros((3, *shape), np.float32) for name, shape in exported.inputs.items()}
+    batch = [list(output.shape) for output in session.run(None, three)]
+    assert batch == [[3, *shape] for shape in exported.outputs.values()]
 
     for seed in (1, 2):
         world.reset(game, [Start(seed)])

@@ -103,3 +103,29 @@ def test_a_script_with_lambdas_and_no_main_guard_trains_on_two_workers(tmp_path)
     )
     result = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
     assert result.stdout.split() == ["began", "True"], result.stderr
+
+
+@pytest.mark.parametrize(
+    ("recipe", "student", "taught"),
+    [
+        ("default", "qnet", True),
+        ("default", "qnet", False),
+        ("statue", None, True),
+        ("long", None, True),
+        ("lineage", None, False),
+        ({"drills": {"practice": [{"name": "clear", "situation": {"fog": 0}}]}}, None, False),
+        ({"coach": {}}, None, True),
+    ],
+)
+def test_presets_and_curricula_run_on_a_users_game(recipe, student, taught, tmp_path):
+    recipe = {"extends": recipe} if isinstance(recipe, str) else recipe
+    done = train(
+        {**recipe, "learning": {"games": 8}, "watching": {**QUIET["watching"], "episodes": 2}},
+        out=tmp_path,
+        env="examples/orchard/game.py:make",
+        teacher="examples/orchard/bots.py:Honest" if taught else "none",
+        student=student,
+        steps=1500,
+        workers=1,
+    )
+    assert done.finished and done.fitted_examples > done.steps

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tutelage.arena.errors import UserError
+from tutelage.arena.seeds import Purpose, episode_seeds, stream
 from tutelage.arena.user import guard, single
 from tutelage.arena.user.codec import ActionCodec, ObservationCodec, to_json
 from tutelage.arena.user.world import user_world
@@ -310,6 +311,30 @@ def test_hooks_save_and_restore_a_game_and_its_teacher():
 )
 def test_the_action_that_stands_still_is_guessed(name, hold):
     assert user_world(name, 1).spec.actions.groups.get("hold") == hold
+
+
+def test_seeds_fit_legacy_generators_and_keep_purposes_apart():
+    seen = []
+
+    class Legacy(Counter):
+        true_state = np.zeros(3)  # not a hook
+
+        def reset(self, *, seed=None, options=None):
+            np.random.RandomState(seed)
+            seen.append(seed)
+            return super().reset(seed=seed)
+
+    world = user_world(Legacy, len(Purpose))
+    seen.clear()
+    starts = [Start(int(episode_seeds(stream(0, 0), purpose, 1)[0])) for purpose in Purpose]
+    world.reset(np.arange(world.size), starts)
+    assert len(set(seen)) == len(Purpose)
+
+
+def test_a_state_that_is_not_plain_data_is_not_saved(caplog):
+    env = changed(save_state=lambda self: {"me": self}, load_state=lambda self, state: None)
+    assert begun(env).state() is None
+    assert "cannot be stored safely" in caplog.text
 
 
 def test_an_instance_is_copied_and_draws_without_a_render_mode():

@@ -13,7 +13,7 @@ from gymnasium import spaces
 
 from ..arena.errors import UserError, import_extra
 from ..arena.registry import PANDA, make_world
-from ..arena.seeds import Purpose
+from ..arena.seeds import Purpose, short_seed
 from ..arena.user.base import UserWorld
 from ..arena.user.codec import ActionCodec, ObservationCodec, is_text
 from ..arena.world import Array, Floats, Ints, Player, Start, World
@@ -140,7 +140,7 @@ def _write(episodes: Iterable[Episode], world: World, by: str, out: str | Path |
             columns = (p.decode(episode.observations[:, at]) for p, at in observations.layout)
             last = np.arange(len(episode.rewards)) == len(episode.rewards) - 1
             buffer = minari.data_collector.EpisodeBuffer(
-                seed=episode.seed,
+                seed=short_seed(episode.seed) if world.spec.spaces else episode.seed,
                 observations=_nest(observation_space, columns),
                 actions=actions.decode(episode.actions),
                 rewards=episode.rewards,

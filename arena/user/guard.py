@@ -98,7 +98,7 @@ def _watch() -> None:
                 stack = traceback.extract_stack(frame)
                 ours = [i for i, entry in enumerate(stack) if entry.filename.startswith(_OURS)]
                 logging.getLogger("tutelage").warning(
-                    "%s has not returned for %.0f s%s. Press Ctrl-C to stop. It is at:%s",
+                    "%s has not returned for %.0f s%s. Press Ctrl-C twice to stop. It is at:%s",
                     guard.doing,
                     now - began,
                     guard.moment(game),

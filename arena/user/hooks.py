@@ -29,6 +29,11 @@ def hook(env: Any, name: str) -> Any:
     return next((getattr(layer, name) for layer in layers(env) if hasattr(layer, name)), None)
 
 
+def method(env: Any, name: str) -> Any:
+    """The same for a hook that is called. A game may have a plain attribute of that name."""
+    return found if callable(found := hook(env, name)) else None
+
+
 def time_limit(env: Any) -> int | None:
     limits = [getattr(layer, "_max_episode_steps", None) for layer in layers(env)]
     limits += [hook(env, "max_episode_steps"), getattr(env.spec, "max_episode_steps", None)]

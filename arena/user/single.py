@@ -9,11 +9,12 @@ import numpy as np
 from gymnasium.vector.utils import concatenate, create_empty_array
 
 from ..errors import UserError
+from ..seeds import short_seed
 from ..world import Array, Floats, History, Ints, Start, State
 from .base import ENDLESS_STEPS, UserWorld, make_codecs, notice
 from .codec import ActionCodec, ObservationCodec
 from .guard import Guard
-from .hooks import describe_actions, find_mask, flat_mask, guess_hold, hook, layers
+from .hooks import describe_actions, find_mask, flat_mask, guess_hold, hook, layers, method
 from .saving import pack, unpack
 
 # Each game keeps the environments of its last few situations, since a ladder revisits them.
@@ -28,8 +29,8 @@ class SingleWorld(UserWorld):
         with Guard("The environment", lambda game: " at the reset with seed 0"):
             observation, info = _reset(first, 0, None)
             observations.encode_one(observation)
-            mask = find_mask(hook(first, "action_masks"), observation, info)
-            truth = hook(first, "true_state")
+            mask = find_mask(method(first, "action_masks"), observation, info)
+            truth = method(first, "true_state")
             truth_size = np.size(truth()) if truth else 0
             described = describe_actions(first, actions)
             if not described.groups and hook(first, "hold_actions") is None and mask is None:
@@ -51,7 +52,7 @@ class SingleWorld(UserWorld):
             raise UserError("Your function returns the same environment twice. Make a new one.")
         self._kept = [{"{}": env} for env in self.envs]
         self._arguments: list[dict[str, Any]] = [{} for _ in range(size)]
-        self._masks = [hook(env, "action_masks") for env in self.envs]
+        self._masks = [method(env, "action_masks") for env in self.envs]
         self._own: list[Any] = [observation] * size
         self._stores = list(zip(observations.pieces, self._columns, strict=True))
         self._replays_checked = 0
@@ -102,25 +103,33 @@ class SingleWorld(UserWorld):
         if self.spec.truth_size:
             with self.guard as guard:
                 for guard.game, env in enumerate(self.envs):
-                    out[guard.game] = np.ravel(hook(env, "true_state")())
+                    out[guard.game] = np.ravel(method(env, "true_state")())
             if not np.isfinite(out).all():
                 bad = ~np.isfinite(out).all(1)
                 self._refuse(bad, "gave a true_state() that is not finite", "Look for NaN or inf.")
 
     def state(self) -> State | None:
-        if not (hook(self.envs[0], "save_state") and hook(self.envs[0], "load_state")):
+        if not (method(self.envs[0], "save_state") and method(self.envs[0], "load_state")):
             return None
-        games = []
-        with self.guard as guard:
-            for guard.game, env in enumerate(self.envs):
-                game = {
-                    "own": hook(env, "save_state")(),
-                    "arguments": self._arguments[guard.game],
-                    "observation": self._own[guard.game],
-                    "random": json.dumps(env.unwrapped.np_random.bit_generator.state),
-                }
-                games.append(pack(game))
+        try:
+            with Guard("save_state()"):
+                games = [self._saved(game) for game in range(self.size)]
+        except UserError as error:
+            # Not worth ending a run for.
+            notice(f"The game cannot be saved, so a resumed run begins fresh episodes. {error}")
+            return None
         return {"games": games, **{name: getattr(self, name).copy() for name in _BUFFERS}}
+
+    def _saved(self, game: int) -> Any:
+        env = self.envs[game]
+        return pack(
+            {
+                "own": method(env, "save_state")(),
+                "arguments": self._arguments[game],
+                "observation": self._own[game],
+                "random": json.dumps(env.unwrapped.np_random.bit_generator.state),
+            }
+        )
 
     def load_state(self, state: State) -> None:
         for game, saved in enumerate(map(unpack, state["games"])):
@@ -129,7 +138,7 @@ class SingleWorld(UserWorld):
             self.guard.game = game
             with self.guard:
                 _reset(env, int(state["seeds"][game]), None)
-                hook(env, "load_state")(saved["own"])
+                method(env, "load_state")(saved["own"])
                 self._keep(game, saved["observation"], {}, ended=True)
             env.unwrapped.np_random.bit_generator.state = json.loads(saved["random"])
             for layer in layers(env):
@@ -166,6 +175,7 @@ class SingleWorld(UserWorld):
             self.allowed[game] = flat_mask(mask, self.allowed.shape[1])
 
     def _begin(self, game: int, seed: int, situation: Mapping[str, Any]) -> None:
+        seed = short_seed(seed)
         self.seeds[game], self.steps[game] = seed, 0
         self._keep(game, *_reset(self.envs[game], seed, situation.get("options")), ended=False)
 
@@ -185,8 +195,8 @@ class SingleWorld(UserWorld):
             arrivals.add(b"".join(column[game].tobytes() for column in self._columns))
             if ended or len(arrivals) > 1:
                 raise UserError(
-                    f"{self.spec.name} did not repeat the episode with seed {history.seed}, so it "
-                    "cannot go back to a moment in it. Draw all chance from self.np_random, "
+                    f"{self.spec.name} did not repeat the episode with seed {self.seeds[game]}, "
+                    "so it cannot go back to a moment in it. Draw all chance from self.np_random, "
                     "after super().reset(seed=seed)."
                 )
         self._replays_checked += 1
@@ -199,7 +209,7 @@ class SingleWorld(UserWorld):
         if len(kept) > _KEPT_SITUATIONS:
             kept.pop(next(iter(kept))).close()
         self.envs[game], self._arguments[game] = env, arguments
-        self._masks[game] = hook(env, "action_masks")
+        self._masks[game] = method(env, "action_masks")
 
     def _build(self, arguments: dict[str, Any]) -> Any:
         env = self._make(**arguments)

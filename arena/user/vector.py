@@ -10,10 +10,11 @@ from gymnasium.vector.utils import iterate
 from gymnasium.wrappers import TransformObservation
 
 from ..errors import UserError
+from ..seeds import short_seed
 from ..world import Array, Floats, Ints, Start, State
 from .base import ENDLESS_STEPS, UserWorld, make_codecs, notice
 from .guard import Guard
-from .hooks import describe_actions, find_mask, flat_mask, hook, time_limit
+from .hooks import describe_actions, find_mask, flat_mask, hook, method, time_limit
 
 _NEEDS_SINGLE = "Have --env return one plain environment; Tutelage batches it by itself."
 
@@ -57,10 +58,12 @@ class VectorWorld(UserWorld):
 
     def reset(self, games: Ints, starts: Sequence[Start]) -> None:
         if any(start.situation or start.history for start in starts):
-            raise UserError(f"A vector environment cannot start mid-game. {_NEEDS_SINGLE}")
+            raise UserError(
+                f"A vector environment has no rungs, drills or replays. {_NEEDS_SINGLE}"
+            )
         if not len(games):
             return
-        self.seeds[games] = [start.seed for start in starts]
+        self.seeds[games] = [short_seed(start.seed) for start in starts]
         self.steps[games] = 0
         seeds = self.seeds.tolist()
         with self.guard:
@@ -149,7 +152,7 @@ class VectorWorld(UserWorld):
         return self.env
 
     def _batched_hook(self, name: str) -> Any:
-        if (whole := hook(self.env, name)) or not self._is_gymnasiums:
+        if (whole := method(self.env, name)) or not self._is_gymnasiums:
             return whole
         core = self.env.unwrapped
         return (lambda: core.call(name)) if all(core.call("has_wrapper_attr", name)) else None
