@@ -43,11 +43,16 @@ def clipped_surrogate(log_ratio: Tensor, advantage: Tensor, clip: float) -> Tens
     return -torch.minimum(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage)
 
 
-def margin_miss(q: Tensor, label: Tensor, margin: float) -> Tensor:
-    """DQfD (Hester et al., 2018): max over a of (Q(a) + margin·[a ≠ label]) − Q(label)."""
+def margin_miss(q: Tensor, label: Tensor, margin: float, softness: float = 0.0) -> Tensor:
+    """DQfD (Hester et al., 2018): max over a of (Q(a) + margin·[a ≠ label]) − Q(label).
+
+    With `softness` τ the max is τ·log Σ exp(·/τ). Where the labels vary, the hard max leaves
+    their actions tied with all others, and the soft one ranks them by how often they come.
+    """
     taught = q.gather(-1, label)
     raised = (q + margin).scatter(-1, label, taught)
-    return (raised.amax(-1) - taught[..., 0]) * (taught[..., 0] > ILLEGAL)
+    highest = softness * (raised / softness).logsumexp(-1) if softness else raised.amax(-1)
+    return (highest - taught[..., 0]) * (taught[..., 0] > ILLEGAL)
 
 
 def _trust(model: Model, reading: Reading, windows: Windows, doubt: float, loss: Loss) -> Tensor:
@@ -114,7 +119,7 @@ def q_loss(
     loss = Loss(q.new_zeros(()))
     if blend.pull:
         trust = _trust(model, reading, windows, learning.doubt, loss)
-        miss = margin_miss(q, windows.label, learning.margin)
+        miss = margin_miss(q, windows.label, learning.margin, learning.softness)
         loss.add("loss/imitation", blend.pull, trust * miss, windows.live)
     if blend.critic and frozen is not None:
         with torch.no_grad():

@@ -111,6 +111,7 @@ class Learning(Settings):
     doubt: Weight = 0.0
     dissent: Weight = 0.0  # an entropy bonus where labels are doubted, so other choices get tried
     margin: Weight = 0.1  # by which a Q-network must prefer the teacher's action
+    softness: Weight = 0.0  # of the max in that margin loss
     target_every: int = Field(100, ge=1)  # updates between refreshes of its target network
     initial_value: float = 0.0  # of a table
 
