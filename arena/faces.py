@@ -19,7 +19,7 @@ from .world import Array, Floats, Ints, Start, World
 _OBSERVATION_BOUND = 1000.0
 
 
-def _spaces(world: World) -> tuple[spaces.Box, "spaces.Discrete[np.int64]"]:
+def _spaces(world: World) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
     shape = (world.spec.observation_size,)
     (choices,) = world.spec.actions.choices
     return spaces.Box(-_OBSERVATION_BOUND, _OBSERVATION_BOUND, shape), spaces.Discrete(choices)
@@ -93,8 +93,8 @@ class WorldVectorEnv(VectorEnv[Floats, Array, Array]):
         games = np.flatnonzero(mask)
         if isinstance(seed, Sequence):
             self.np_random = np.random.default_rng(seed)
-            for game in games:
-                _begin(self.world, game[None], np.random.default_rng(seed[game]), situation)
+            for game in games.tolist():
+                _begin(self.world, np.array([game]), np.random.default_rng(seed[game]), situation)
         else:
             super().reset(seed=seed)
             _begin(self.world, games, self.np_random, situation)
@@ -109,9 +109,8 @@ class WorldVectorEnv(VectorEnv[Floats, Array, Array]):
         if len(ended):
             _begin(world, ended, self.np_random, self._situation)
             world.reward[ended] = world.terminated[ended] = world.truncated[ended] = 0
-        outputs = world.observation, world.reward, world.terminated, world.truncated
-        observation, reward, terminated, truncated = (output.copy() for output in outputs)
-        return observation, reward, terminated, truncated, {}
+        ends = world.terminated.copy(), world.truncated.copy()
+        return world.observation.copy(), world.reward.copy(), *ends, {}
 
     def render(self) -> Any:
         games = range(self.num_envs)

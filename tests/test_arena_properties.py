@@ -179,9 +179,22 @@ def test_the_teachers_cope_at_the_limits(situation):
         assert np.isfinite(truth).all() and np.abs(world.observation).max() < 100
 
 
-@pytest.mark.skipif("NUMBA_BOUNDSCHECK" in os.environ, reason="This is that run.")
 def test_no_kernel_reads_out_of_bounds():
-    files = [__file__, Path(__file__).with_name("test_arena.py")]
+    """Runs the kernels' tests again with numba's checks on. There, it shows that they are on."""
+    if os.environ.get("NUMBA_BOUNDSCHECK") == "1":
+        world = begun(0, {})
+        world.games["pandas"][0] += 1
+        with pytest.raises(IndexError):
+            world.step(np.zeros((GAMES, 1), int))
+        return
+    others = [
+        "test_arena.py",
+        "test_worlds.py",
+        "test_objectives.py::test_lambda_returns",
+        "test_objectives.py::test_a_forbidden_option_is_never_sampled",
+        "test_resume.py::test_resuming_is_exact[table]",
+    ]
+    files = [__file__, *(Path(__file__).parent / name for name in others)]
     command = [sys.executable, "-m", "pytest", "-qx", "-p", "no:cacheprovider", *files]
     checked = os.environ | {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0"}
     result = subprocess.run(command, env=checked, capture_output=True, text=True)

@@ -1,15 +1,18 @@
 """Faults that are common in other RL code. Each test fails when its fault is put in.
 
-Filler steps are in test_user_worlds.py and test_objectives.py, and resuming in test_resume.py.
+Those of resuming are in test_resume.py, and filler steps in a loss in test_objectives.py.
 """
 
+import functools
 import os
 import subprocess
 import sys
 
+import gymnasium
 import numpy as np
 import pytest
 import torch
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from tutelage.arena.panda.world import PandaWorld
 from tutelage.arena.registry import make_world
@@ -107,6 +110,21 @@ def test_a_label_pairs_with_a_copy_of_the_observation_before_its_action(tiny):
     assert windows.label.flatten().tolist() == [0, 1, 2, 0, 1, 0, 1]
 
 
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_a_filler_step_is_neither_live_nor_counted(tiny, mode):
+    def make():
+        three_steps = functools.partial(gymnasium.make, "CartPole-v1", max_episode_steps=3)
+        return SyncVectorEnv([three_steps] * 2, autoreset_mode=mode)
+
+    collecting = collector(world := make_world(make, 2), tiny(learning={"window": 8}))
+    collecting.rollout.teacher = None
+    windows = collecting.collect(None, True)
+    real = [1, 1, 1, 0] * 2 if mode == AutoresetMode.NEXT_STEP else [1] * 8
+    assert windows.live[:, 0].tolist() == windows.own[:, 0].tolist() == real
+    figures = collecting.rollout.schedule.tally.figures(world)
+    assert (figures["score"], figures["episode_steps"]) == (3, 3)
+
+
 @pytest.mark.parametrize("teacher_share", [0, 0.5, 1])
 def test_memory_is_cleared_at_an_episodes_start_and_nowhere_else(tiny, teacher_share):
     """The student sees every step, whoever acts, and the teacher's memory lasts as well."""
@@ -138,6 +156,8 @@ def test_the_normaliser_is_saved_in_the_student_and_frozen_in_play(tiny, tmp_pat
     weights = read_student(tmp_path / "student.safetensors")[1]
     saved = {name: array for name, array in weights.items() if "normaliser" in name}
     assert saved["encoder.normaliser.count"] == 512
+    assert saved["encoder.normaliser.mean"].any()
+    assert (saved["encoder.normaliser.variance"] != 1).all()
     world = make_world("CartPole-v1", 2)
     player = find_player(tmp_path).make(world)
     play_episodes(world, player, [Start(0), Start(1)])

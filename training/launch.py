@@ -15,11 +15,13 @@ from pathlib import Path
 from typing import Any
 
 import cloudpickle
-from torch import distributed as dist
+from torch import distributed
 
 from ..arena.errors import UserError
 from . import worker
 from .team import PATIENCE, MemberLostError, Team
+
+dist: Any = distributed  # it declares few of its names for type checkers
 
 _LOOPBACK = "127.0.0.1"
 # Members connect only once all of them are up.
@@ -28,7 +30,7 @@ _CONNECTING = datetime.timedelta(minutes=1)
 
 def _group(store: Any, rank: int, size: int, address: str = _LOOPBACK) -> Any:
     """A gloo group that listens on `address` alone."""
-    gloo: Any = dist.ProcessGroupGloo
+    gloo = dist.ProcessGroupGloo
     options = gloo._Options()
     options._timeout = _CONNECTING
     options._threads = 1
@@ -39,6 +41,7 @@ def _group(store: Any, rank: int, size: int, address: str = _LOOPBACK) -> Any:
 
 
 def _store(folder: str) -> Any:
+    """The folder must outlast the workers: without it, this waits for minutes, holding the GIL."""
     return dist.FileStore(str(Path(folder, "store")))
 
 
@@ -115,7 +118,7 @@ def local_team(size: int, task: Callable[[Team], object]) -> Iterator[Team]:
                 life = pickle.dumps(functools.partial(_serve, content, folder, rank, size))
                 assert member.stdin is not None
                 with suppress(OSError):  # it has died, which connecting will report
-                    pickle.dump((sys.path, folder, life), member.stdin)
+                    pickle.dump((sys.path, life), member.stdin)
                     member.stdin.flush()
             yield team
         except MemberLostError:

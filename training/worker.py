@@ -5,7 +5,6 @@ It imports nothing slow until it is deaf to Ctrl-C and watching the pipe.
 
 import os
 import pickle
-import shutil
 import signal
 import sys
 import threading
@@ -15,9 +14,8 @@ from typing import BinaryIO
 GRACE_SECONDS = 2.0
 
 
-def _end_with_leader(pipe: BinaryIO, folder: str) -> None:
+def _end_with_leader(pipe: BinaryIO) -> None:
     os.read(pipe.fileno(), 1)
-    shutil.rmtree(folder, ignore_errors=True)
     time.sleep(GRACE_SECONDS)
     os._exit(1)
 
@@ -30,11 +28,14 @@ def main() -> None:
     pipe = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     try:
-        sys.path[:], folder, life = pickle.load(pipe)
+        sys.path[:], life = pickle.load(pipe)
     except (EOFError, pickle.UnpicklingError):
         return
-    threading.Thread(target=_end_with_leader, args=(pipe, folder), daemon=True).start()
+    threading.Thread(target=_end_with_leader, args=(pipe,), daemon=True).start()
     pickle.loads(life)()
+    # Its games are closed, and the leader need not wait for torch to be torn down.
+    sys.stdout.flush()
+    os._exit(0)
 
 
 if __name__ == "__main__":

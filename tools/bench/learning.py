@@ -65,7 +65,8 @@ def _pole_teacher(observation: Any) -> int:
 
 def students(session: Session) -> Iterator[Figure]:
     """Other ways to learn. All but the first are the shipped presets, evaluations included."""
-    cloning = ppo_recipe(64, 1) | {"teacher": "honest"}
+    cloning = ppo_recipe(64, 1)
+    cloning["teacher"] = "honest"
     cloning["phases"][0] |= {"objective": "imitate", "teacher_share": 1}
     grid = {"env": "SoccerGrid-v0", "teacher": "none"}
     pole = {"env": "CartPole-v1", "teacher": _pole_teacher}

@@ -29,7 +29,7 @@ class Arena(VecEnv):
         self._no_infos: list[dict[str, Any]] = [{} for _ in range(games)]
         spec = self.world.spec
         observations = spaces.Box(-np.inf, np.inf, (spec.observation_size,))
-        super().__init__(games, observations, spaces.Discrete(*spec.actions.choices))
+        super().__init__(games, observations, spaces.Discrete(spec.actions.choices[0]))
 
     def reset(self) -> Array:
         seeds = self._rng.integers(2**63, size=self.num_envs).tolist()
