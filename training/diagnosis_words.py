@@ -73,9 +73,13 @@ def _of_interventions(found: Findings) -> Iterator[str]:
         )
 
 
+def _is_unfinished(found: Findings, verdict: Verdict) -> bool:
+    ended = verdict is Verdict.DIVERGED or any(each["kind"] == "enough" for each in found.events)
+    return found.steps < found.recipe.steps and not ended
+
+
 def evidence(found: Findings, verdict: Verdict) -> Iterator[str]:
-    ended = verdict is Verdict.DIVERGED or any(e["kind"] == "enough" for e in found.events)
-    if found.steps < found.recipe.steps and not ended:
+    if _is_unfinished(found, verdict):
         yield f"The run is unfinished, at {found.steps:,} of {found.recipe.steps:,} steps."
     for event in found.events:
         if event["kind"] != "unlock":
@@ -117,8 +121,7 @@ def _for_a_statue(found: Findings) -> Iterator[str]:
 
 
 def cures(found: Findings, verdict: Verdict) -> Iterator[str]:
-    ended = verdict is Verdict.DIVERGED or any(e["kind"] == "enough" for e in found.events)
-    if found.steps < found.recipe.steps and not ended:
+    if _is_unfinished(found, verdict):
         yield "Let it finish first (`tutelage resume`, if it has stopped)."
     match verdict:
         case Verdict.STATUE:

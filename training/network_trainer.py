@@ -11,6 +11,7 @@ from ..arena.world import Array, Player, State, World
 from ..students.network import Network, arrays_of, tensors_of
 from ..students.player import StudentPlayer
 from .collector import Collector
+from .guard import MOST_RESCUES
 from .inheritance import advice_windows
 from .learner import Learner
 from .model import Model
@@ -20,8 +21,9 @@ from .team import Team
 from .trainer import Job, Trainer
 from .windows import Store, Windows
 
-# Each collapse raises the least pull, or without a teacher the least anchor, by this much.
-_RESCUE_WEIGHT = 0.3
+# After a collapse the teacher plays half the steps and pulls, for a share of the rest of the run.
+# A lasting pull on the student's own states does harm, so an anchor takes over, firmer each time.
+_RETAUGHT_FOR, _RESCUE_TEACHER_SHARE, _RESCUE_PULL, _RESCUE_HOLD = 0.08, 0.5, 0.3, 0.1
 _ADVICE_UPDATES = 100
 _ADVICE_LEARNING_RATE = 3e-3
 
@@ -93,15 +95,29 @@ class NetworkTrainer(Trainer):
         if phase.objective != "reinforce":
             return Blend(pull=1.0, critic=critic * (phase.objective == "warm_up"))
         pull, anchor = (faded(f, progress / phase.fade_over) for f in (phase.pull, phase.anchor))
-        if self._rescues:
-            # It holds for a third of what was left of the run, and fades over the next third.
-            since = (self.steps - self._rescues[-1]) / (self.recipe.steps - self._rescues[-1])
-            least = _RESCUE_WEIGHT * len(self._rescues) * min(2 - 3 * since, 1)
-            pull, anchor = (max(pull, least), anchor) if self.teacher else (0, max(anchor, least))
+        if self._is_retaught():
+            pull = max(pull, _RESCUE_PULL)
+        elif count := len(self._rescues):
+            # The hold fades over what was left of the run, but the last one stays.
+            hold = _RESCUE_HOLD * count * (1 - self._since_rescue() * (count < MOST_RESCUES))
+            anchor = max(anchor, hold)
+            if self.student.is_q and self.teacher:  # it has no anchor
+                pull = max(pull, hold)
         return Blend(pull, critic, 1.0, anchor, faded(phase.entropy, progress))
+
+    def _since_rescue(self) -> float:
+        """As a share of the steps that were left then."""
+        return (self.steps - self._rescues[-1]) / (self.recipe.steps - self._rescues[-1])
+
+    def _is_retaught(self) -> bool:
+        return bool(self._rescues and self.teacher and self._since_rescue() < _RETAUGHT_FOR)
 
     def _collect(self, phase: Phase, progress: float, blend: Blend, plasticity: float) -> Windows:
         share = faded(phase.teacher_share, progress)
+        if self._is_retaught():
+            share = max(share, _RESCUE_TEACHER_SHARE)
+            if not self.student.is_q:
+                self._freeze()  # so that the anchor will be the student as it was retaught
         shape = self.collector.record.reward.shape
         teacher_acts = self.rng.random(shape) < share if share else None
         # Labels cost time, and a user's teacher can cost a lot.

@@ -90,7 +90,7 @@ RUNS = {
         "clone of still": (recipe(cloning("500k")), {"teacher": "still"}),
     },
     "aimless": {
-        "clone of the expert": (recipe(cloning("2M")), {"teacher": "expert"}),
+        "clone of the expert": (recipe(cloning("2M"), extends="statue"), {}),
         "clone of a wanderer": (recipe(cloning("1M")), {"teacher": f"{HERE}:wanderer"}),
         "clone of a pacer": (recipe(cloning("30k", minibatch=8)), orchard(f"{HERE}:pacer")),
     },

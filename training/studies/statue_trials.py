@@ -12,6 +12,7 @@ from ...arena.panda.world import PandaWorld
 from ...arena.seeds import Purpose
 from ...arena.world import Start, State
 from ...curriculum.ladder import read_ladder
+from ...students.network import tensors_of
 from ..diagnosis_verdict import Findings, Verdict, judge
 from ..episodes import fresh_starts
 from ..interventions import Approach, Showing, show, step_bias_sweep, worth_of_direction
@@ -71,9 +72,13 @@ def _clone(teacher: str, seed: int, quick: bool) -> State:
 
 def _hand_off(arm: Arm, seed: int, quick: bool) -> Job:
     phases = [_preset("statue")["phases"][-1] | (ANCHOR if arm.anchored else {})]
+    learning = arm.learning
     if arm.protected:
-        phases = [each for each in _preset("default")["phases"] if each["objective"] != "imitate"]
-    changes: dict[str, Any] = {"teacher": arm.teacher, "phases": phases, "learning": arm.learning}
+        # The default recipe's own, but its protection would be a blink if it were scaled down too.
+        *_, warm_up, reinforce = _preset("default")["phases"]
+        phases = [warm_up | {"steps": 1}, reinforce | {"steps": 5, "fade_over": 0.5}]
+        learning = _preset("default")["learning"]
+    changes: dict[str, Any] = {"teacher": arm.teacher, "phases": phases, "learning": learning}
     if arm.ladder:
         changes["ladder"] = read_ladder("arena").model_dump() | {"check_every": 1 / _GATE_CHECKS}
         if quick:
@@ -113,7 +118,12 @@ def trial(arm: Arm, seed: int, quick: bool) -> dict[str, Any]:
     # Not the clone's seed, or the hand-off would play the clone's games again.
     job = _hand_off(arm, seed + 2**32, quick)
     trainer = arm.trainer(job, PandaWorld(job.recipe.learning.games), Team())
-    trainer.learner.load_state(_clone(arm.teacher, seed, quick))
+    clone, learner = _clone(arm.teacher, seed, quick), trainer.learner
+    if arm.protected:  # its critic and its optimiser are new
+        learner.master.load_state_dict(tensors_of(clone["weights"]), strict=False)
+        learner.refresh()
+    else:
+        learner.load_state(clone)
     monitor = Monitor(trainer)
     with closing(monitor.examiner):
         while not monitor.finished:
