@@ -3,7 +3,7 @@
 import timeit
 from contextlib import closing
 from dataclasses import dataclass
-from time import perf_counter
+from time import perf_counter, thread_time
 
 import numpy as np
 import torch
@@ -77,4 +77,6 @@ def fit_seconds(spec: WorldSpec, shape: Shape) -> float:
         def fit() -> None:
             network(observation, network.blank_memory(games)).scores.sum().backward()
 
-        return min(timeit.repeat(fit, number=1, repeat=4)) / (games * steps)
+        # By CPU time, which other programs disturb less. The first call sets things up.
+        fit()
+        return timeit.timeit(fit, timer=thread_time, number=8) / (8 * games * steps)
