@@ -94,9 +94,14 @@ class Network(nn.Module):
     def _recall(self, encoded: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         assert self.lstm is not None
         # The cell stays in float32, or slow counts would round away.
-        before = memory[None, :, 0].to(encoded.dtype), memory[None, :, 1]
-        recalled, after = self.lstm(encoded, (before[0].contiguous(), before[1].contiguous()))
-        return recalled, torch.stack([after[0][0].float(), after[1][0]], 1)
+        output, cell = memory[None].unbind(2)
+        before = output.to(encoded.dtype).contiguous(), cell.contiguous()
+        # What the module calls, without its checks, which are a tenth of a single step.
+        weights = self.lstm.all_weights[0]
+        recalled, output, cell = torch.lstm(
+            encoded, before, weights, True, 1, 0.0, self.training, False, False
+        )
+        return recalled, torch.stack([output[0].float(), cell[0]], 1)
 
     def _recall_in_pieces(
         self, encoded: Tensor, memory: Tensor, first: Flags

@@ -113,13 +113,13 @@ def test_a_label_pairs_with_a_copy_of_the_observation_before_its_action(tiny):
 @pytest.mark.parametrize("mode", AutoresetMode)
 def test_a_filler_step_is_neither_live_nor_counted(tiny, mode):
     def make():
-        three_steps = functools.partial(gymnasium.make, "CartPole-v1", max_episode_steps=3)
-        return SyncVectorEnv([three_steps] * 2, autoreset_mode=mode)
+        games = [functools.partial(gymnasium.make, "CartPole-v1", steps) for steps in (3, 99)]
+        return SyncVectorEnv(games, autoreset_mode=mode)
 
-    collecting = collector(world := make_world(make, 2), tiny(learning={"window": 8}))
+    collecting = collector(world := make_world(make, 2), tiny(learning={"window": 7}))
     collecting.rollout.teacher = None
     windows = collecting.collect(None, True)
-    real = [1, 1, 1, 0] * 2 if mode == AutoresetMode.NEXT_STEP else [1] * 8
+    real = [1, 1, 1, 0, 1, 1, 1] if mode == AutoresetMode.NEXT_STEP else [1] * 7
     assert windows.live[:, 0].tolist() == windows.own[:, 0].tolist() == real
     figures = collecting.rollout.schedule.tally.figures(world)
     assert (figures["score"], figures["episode_steps"]) == (3, 3)
