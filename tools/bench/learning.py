@@ -7,7 +7,7 @@ from typing import Any
 
 from ...training.loop import has_fast_bfloat16
 from ...training.train import train
-from .timing import GAMES, WINDOW, Figure, Session, ppo_recipe
+from .timing import GAMES, WINDOW, Figure, Session, pace, ppo_recipe
 
 _ROUND = GAMES * WINDOW
 # By width: a few seconds of each.
@@ -16,16 +16,7 @@ _PEERS_ROUNDS = {64: 10, 128: 7}
 
 
 def _rate(session: Session, recipe: Any, **choices: Any) -> float:
-    """Leaves out the first round, which loads kernels, and the last, which scores the student."""
-    marks = []
-    train(
-        recipe,
-        out=session.new_folder(),
-        report=lambda progress: marks.append((progress.steps, progress.seconds)),
-        **choices,
-    )
-    (first_steps, first_seconds), (steps, seconds) = marks[0], marks[-2]
-    return float((steps - first_steps) / (seconds - first_seconds))
+    return pace(train(recipe, out=session.new_folder(), **choices).run)
 
 
 def ppo(session: Session) -> Iterator[Figure]:

@@ -1,7 +1,6 @@
 """What needs a process of its own to be measured: start-up, memory and compiling."""
 
 import importlib.util
-import json
 import os
 import statistics
 import subprocess
@@ -10,13 +9,14 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 import tomli_w
 
 from .playing import arena_rate
-from .timing import GAMES, WINDOW, Figure, Session, ppo_recipe
+from .timing import GAMES, WINDOW, Figure, Session, pace, ppo_recipe
 
 _MEMORY_SAMPLE_SECONDS = 0.2
 
@@ -24,7 +24,6 @@ _MEMORY_SAMPLE_SECONDS = 0.2
 class _Cost(NamedTuple):
     seconds: float
     megabytes: float  # the most that was resident, workers included
-    output: bytes
 
 
 def _run(*arguments: object, **environment: str) -> _Cost:
@@ -33,18 +32,16 @@ def _run(*arguments: object, **environment: str) -> _Cost:
     with tempfile.TemporaryFile() as errors:
         began, peak = time.perf_counter(), 0
         process = psutil.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=errors)
-        while True:
-            try:
-                output = process.communicate(timeout=_MEMORY_SAMPLE_SECONDS)[0]
-                break
-            except subprocess.TimeoutExpired:
-                with suppress(psutil.NoSuchProcess):
-                    team = (process, *process.children(recursive=True))
-                    peak = max(peak, sum(member.memory_info().rss for member in team))
+        while process.returncode is None:
+            with suppress(psutil.NoSuchProcess):
+                team = (process, *process.children(recursive=True))
+                peak = max(peak, sum(member.memory_info().rss for member in team))
+            with suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=_MEMORY_SAMPLE_SECONDS)
         if process.returncode:
             errors.seek(0)
             raise RuntimeError(f"{command} failed:\n{errors.read().decode(errors='replace')}")
-    return _Cost(time.perf_counter() - began, peak / 1e6, output)
+    return _Cost(time.perf_counter() - began, peak / 1e6)
 
 
 def commands(session: Session) -> Iterator[Figure]:
@@ -69,14 +66,14 @@ def commands(session: Session) -> Iterator[Figure]:
 
 
 def _train(
-    session: Session, steps: int, games: int = GAMES, **environment: str
-) -> tuple[_Cost, float]:
-    """What `tutelage train` cost, and its steps a second."""
+    session: Session, rounds: int, games: int = GAMES, **environment: str
+) -> tuple[_Cost, Path]:
     folder = session.new_folder()
-    (folder / "recipe.toml").write_text(tomli_w.dumps(ppo_recipe(64, steps, games)))
-    cost = _run("train", folder / "recipe.toml", "--out", folder / "run", "--json", **environment)
-    result = json.loads(cost.output)
-    return cost, result["steps"] / result["seconds"]
+    recipe = ppo_recipe(64, rounds * games * WINDOW, games)
+    (folder / "recipe.toml").write_text(tomli_w.dumps(recipe))
+    return _run(
+        "train", folder / "recipe.toml", "--out", folder / "run", **environment
+    ), folder / "run"
 
 
 def scaling(session: Session) -> Iterator[Figure]:
@@ -85,13 +82,13 @@ def scaling(session: Session) -> Iterator[Figure]:
     def ratio(name: str, title: str, value: float) -> Figure:
         return Figure(f"ten_times/{name}", f"Ten times the {title}", value, "×")
 
-    steps = GAMES * WINDOW * (1 if session.quick else 30)
-    (small, rate), (large, long_rate) = _train(session, steps), _train(session, 10 * steps)
+    rounds = 3 if session.quick else 30
+    (small, short), (large, long) = _train(session, rounds), _train(session, 10 * rounds)
     yield Figure("train_megabytes", "Peak memory of `tutelage train`", small.megabytes, "MB")
     yield ratio("steps_memory", "steps: peak memory", large.megabytes / small.megabytes)
-    yield ratio("steps_rate", "steps: training steps/s", long_rate / rate)
-    wide_rate = _train(session, 2 * steps, 10 * GAMES)[1]
-    yield ratio("games_rate", "games: training steps/s", wide_rate / rate)
+    yield ratio("steps_rate", "steps: training steps/s", pace(long) / pace(short))
+    wide = _train(session, 2 + rounds // 3, 10 * GAMES)[1]
+    yield ratio("games_rate", "games: training steps/s", pace(wide) / pace(short))
     rate = arena_rate(session, 200, pandas=10)
     yield ratio("games_sim_rate", "games: arena steps/s", arena_rate(session, 2000) / rate)
     crowded = arena_rate(session, 200, pandas=100)

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...training.runs import read_history
+
 WINDOW = 64
 GAMES = 1024  # in training, over all workers
 BATCH = 8192
@@ -39,6 +41,13 @@ def ppo_recipe(width: int, steps: int, games: int = GAMES) -> dict[str, Any]:
         "watching": {"evaluations": 1, "episodes": 2, "probes": True, "guard": False},
         "phases": [phase | {"entropy": 0.001}],
     }
+
+
+def pace(run: Path) -> float:
+    """Steps a second, without the first round, which loads kernels, and the last, which scores."""
+    points = read_history(run)["points"]
+    first, last = points[0], points[-2]
+    return float((last["steps"] - first["steps"]) / (last["seconds"] - first["seconds"]))
 
 
 @dataclass
