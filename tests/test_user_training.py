@@ -70,6 +70,7 @@ def test_defaults_follow_reward_scale_and_speed_but_not_past_the_user(monkeypatc
 
     usual, rich = resolved(), resolved(1000)
     assert rich.learning.reward_scale == pytest.approx(usual.learning.reward_scale / 1000)
+    assert -1000 < usual.learning.initial_value < -300  # random play loses about 6 a step
     own = resolved(recipe={"learning": {"Discount": 0.5, "games": 6}}).learning
     assert (own.discount, own.games) == (0.5, 6)
 

@@ -93,6 +93,7 @@ class Collector:
         advantage = target - self.values
         count = own.sum().clamp(min=1)
         advantage = (advantage - (advantage * own).sum() / count) * own
-        advantage /= (advantage.square().sum() / count).sqrt() + 1e-8
+        spread = (advantage.square().sum() / count).sqrt()
+        advantage /= spread.clamp(min=learning.least_advantage) + 1e-8
         choices = self.model.student.choices(scores)
         return choices.log_probability(played["action"]), target, advantage

@@ -22,6 +22,11 @@ class Model(nn.Module):
         if learning.critic == "privileged" and spec.truth_size and not self.student.is_q:
             hidden = dense_layers(features + spec.truth_size, _CRITIC_WIDTHS)
             self.critic = nn.Sequential(*hidden, nn.Linear(_CRITIC_WIDTHS[-1], 1))
+        if learning.initial_value and not self.student.is_q:
+            for layer in (self.student.output, *(self.critic or ())[-1:]):
+                layer.get_parameter("bias").data[-1] = (
+                    learning.initial_value * learning.reward_scale
+                )
         # It only ever imitates, so it shows where the teacher can be predicted.
         self.mimic = nn.Linear(features, self.student.options) if learning.doubt else None
         self.seer = nn.Linear(features, spec.truth_size) if learning.foresight else None

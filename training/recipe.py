@@ -104,6 +104,8 @@ class Learning(Settings):
     value_weight: Weight = 0.5
     # Divide the critic's loss by its typical error, as advantages are, whatever the reward's scale.
     relative_value: bool = False
+    # Advantages smaller than this, in scaled reward, are noise, and are not magnified to size 1.
+    least_advantage: Weight = 0.0
     # "privileged" adds a training-only critic that sees the student's features and the true state.
     critic: Annotated[Literal["student", "privileged"], KEYWORD] = "student"
     foresight: Weight = 0.0
@@ -113,7 +115,7 @@ class Learning(Settings):
     margin: Weight = 0.1  # by which a Q-network must prefer the teacher's action
     softness: Weight = 0.0  # of the max in that margin loss
     target_every: int = Field(100, ge=1)  # updates between refreshes of its target network
-    initial_value: float = 0.0  # of a table
+    initial_value: float = 0.0  # of a table, or of a policy's critic
 
 
 class Watching(Settings):

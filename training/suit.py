@@ -36,6 +36,11 @@ def suited(job: Job, world: World, own: Mapping[str, Any]) -> tuple[Recipe, int]
     length = spec.horizon or max(each.episode_steps for each in surveys)
     slow = surveys[0].step_seconds > _SLOW_STEP_SECONDS
     recipe = _updated(recipe, "learning", _learning(recipe, world, surveys, length, slow), own)
+    if job.teacher == "none" and recipe.learning.discount < 1:
+        # While a critic drifts from 0 to its level, it reads the drift into whatever changes with
+        # time, and the policy learns that. With a teacher, the warm-up absorbs the drift.
+        value = surveys[0].value(recipe.learning.discount, spec.horizon)
+        recipe = _updated(recipe, "learning", {"initial_value": float(f"{value:.4g}")}, own)
     if "phases" not in own:
         phases = tuple(_phase(phase, recipe, spec, slow) for phase in recipe.phases)
         recipe = recipe.model_copy(update={"phases": phases})
@@ -44,7 +49,8 @@ def suited(job: Job, world: World, own: Mapping[str, Any]) -> tuple[Recipe, int]
     episodes = _EVALUATION_SHARE * recipe.steps / recipe.watching.evaluations / length
     watching: dict[str, Any] = {"episodes": int(np.clip(episodes, 32, 128))}
     if not ("phases" in own or own.get("steps") or recipe.lineage):
-        watching["enough"] = _perfect_score(surveys, spec)
+        if perfect := _perfect_score(surveys, spec):
+            watching |= {"enough": perfect, "evaluations": 3 * recipe.watching.evaluations}
     recipe = _updated(recipe, "watching", watching, own)
     if world.size > 1:  # each worker would make a whole vector environment of its own
         return recipe, 1

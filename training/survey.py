@@ -39,6 +39,11 @@ class Survey:
     def episode_steps(self) -> float:
         return self.ended.size / max(int(self.ended.sum()), self.ended.shape[1])
 
+    def value(self, discount: float, horizon: int | None) -> float:
+        """Of an average state: V = r + γ(1 − p)V, where p is the chance of a true end."""
+        ends = max(self.ended.sum() / self.live.sum() - 1 / (horizon or np.inf), 0)
+        return float(self.reward.sum() / self.live.sum() / (1 - discount * (1 - ends)))
+
     def reward_size(self, discount: float) -> float:
         """The typical size of a discounted return, or the largest reward if that is more."""
         reward, ended = torch.from_numpy(self.reward), torch.from_numpy(self.ended)

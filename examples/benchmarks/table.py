@@ -40,6 +40,7 @@ ROWS = {
     "vault-trusting": (f"{VAULT}:Vault", f"{VAULT}:peek", None, 1000),
     "vault-alone": (f"{VAULT}:Vault", "none", None, 1000),
     "acrobot": ("Acrobot-v1", "none", None, 100),
+    "frozen-lake": ("FrozenLake-v1", "none", None, 1000),
     "taxi": ("Taxi-v4", "none", None, 300),
     "lander-continuous": ("LunarLanderContinuous-v3", HEURISTIC, None, 100),
 }
