@@ -48,9 +48,9 @@ def suited(job: Job, world: World, own: Mapping[str, Any]) -> tuple[Recipe, int]
         recipe = recipe.with_steps(_budget(recipe, length, step_seconds))
     episodes = _EVALUATION_SHARE * recipe.steps / recipe.watching.evaluations / length
     watching: dict[str, Any] = {"episodes": int(np.clip(episodes, 32, 128))}
-    if not ("phases" in own or own.get("steps") or recipe.lineage):
-        if perfect := _perfect_score(surveys, spec):
-            watching |= {"enough": perfect, "evaluations": 3 * recipe.watching.evaluations}
+    may_stop = not ("phases" in own or own.get("steps") or recipe.lineage)
+    if may_stop and (perfect := _perfect_score(surveys, spec)):
+        watching |= {"enough": perfect, "evaluations": 3 * recipe.watching.evaluations}
     recipe = _updated(recipe, "watching", watching, own)
     if world.size > 1:  # each worker would make a whole vector environment of its own
         return recipe, 1
