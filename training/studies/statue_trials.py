@@ -26,7 +26,7 @@ from ..team import Team
 from ..trainer import Job
 
 # The seven arms are held to their clone at first, so that there is a KL to reverse.
-ANCHOR = {"anchor": (0.05, 0), "fade_over": 1 / 3}
+ANCHOR = {"anchor": (0.01, 0), "fade_over": 1 / 3}
 PUSH = 0.2
 EPISODES = 512
 _GRID = 40
