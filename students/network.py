@@ -97,7 +97,7 @@ class Network(nn.Module):
         output, cell = memory[None].unbind(2)
         before = output.to(encoded.dtype).contiguous(), cell.contiguous()
         # What the module calls, without its checks, which are a tenth of a single step.
-        weights = self.lstm.all_weights[0]
+        weights = tuple(self.lstm.all_weights[0])
         recalled, output, cell = torch.lstm(
             encoded, before, weights, True, 1, 0.0, self.training, False, False
         )

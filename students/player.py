@@ -60,7 +60,7 @@ class StudentPlayer(Player):
 
     def values(self) -> Floats:
         """The discounted reward that it expected at the last decision, in the game's own units."""
-        return self.reading.value[0].cpu().numpy() / np.float32(self.network.reward_scale)
+        return (self.reading.value[0] / self.network.reward_scale).cpu().numpy()
 
     def state(self) -> State:
         return {"memory": self.memory.cpu().numpy().copy(), "dice": self._dice.holders.copy()}

@@ -36,7 +36,7 @@ class Random(Player):
             return (2 * draws - 1).astype(np.float32)
         bounds = np.cumsum(self._actions.choices)[:-1]
         parts = np.split(draws + self._world.allowed, bounds, axis=1)
-        return np.stack([part.argmax(axis=1) for part in parts], axis=1)
+        return np.column_stack([part.argmax(axis=1) for part in parts])
 
     def state(self) -> State:
         return {"dice": self._dice.holders.copy()}

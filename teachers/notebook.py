@@ -59,7 +59,7 @@ _LOOP_PX = 45.0
 
 @kernel
 def trust(page: Record, track: Record) -> float:
-    return max(0.0, 1 - float(page.now - track.seen_at) / FORGOTTEN_AFTER) * (track.seen_at > 0)
+    return max(0.0, 1 - float(page.now - track.seen_at) / FORGOTTEN_AFTER) * bool(track.seen_at)
 
 
 @kernel

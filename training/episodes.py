@@ -82,7 +82,7 @@ class Quota:
     def next_start(self, game: int) -> Start:
         self._playing[game] += self._world.size
         # A game that has met its quota plays on, uncounted.
-        return self._starts[self._playing[game] % len(self._starts)]
+        return self._starts[int(self._playing[game]) % len(self._starts)]
 
     def finish(self, games: Ints, outcomes: list[Outcome]) -> None:
         counted = np.flatnonzero(self._playing[games] < len(self._starts))

@@ -74,14 +74,15 @@ class Examiner:
         low, high = (float(np.mean(self._samples(tally, gate.metric))) for tally in tallies)
         return low + gate.share * (high - low)
 
-    def examine(self, ladder: Ladder) -> Verdict:
-        """Try the gate of the highest open rung."""
+    def examine(self, ladder: Ladder) -> tuple[Verdict, int]:
+        """Try the gate of the highest open rung. Also returns the steps that this took."""
         gate, rung = ladder.gate, ladder.highest
         assert gate is not None
         if rung.name not in self._needed:
             self._needed[rung.name] = self._find_needed(ladder)
         tally = self._trial(self._trainer.player, rung, gate.episodes)
-        return ladder.examine(np.array(self._samples(tally, gate.metric)), self._needed[rung.name])
+        samples = np.array(self._samples(tally, gate.metric))
+        return ladder.examine(samples, self._needed[rung.name]), tally.steps
 
     def state(self) -> State:
         return self._needed

@@ -21,7 +21,7 @@ class Model(nn.Module):
         self.critic = None
         if learning.critic == "privileged" and spec.truth_size and not self.student.is_q:
             hidden = dense_layers(features + spec.truth_size, _CRITIC_WIDTHS)
-            self.critic = nn.Sequential(*hidden, nn.Linear(_CRITIC_WIDTHS[-1], 1))
+            self.critic = hidden.append(nn.Linear(_CRITIC_WIDTHS[-1], 1))
         if learning.initial_value and not self.student.is_q:
             for layer in (self.student.output, *(self.critic or ())[-1:]):
                 layer.get_parameter("bias").data[-1] = (

@@ -18,6 +18,8 @@ from .probes import Probes
 from .trainer import Trainer
 
 POINTS = 100  # measurements in a run, however long
+# After a try at a gate, training gets this many times its steps, so gates cannot eat the budget.
+_TRAINING_PER_TRY = 4
 
 
 def stopped_early(events: list[dict[str, Any]]) -> bool:
@@ -32,6 +34,7 @@ class Monitor:
         self.points: list[dict[str, float]] = []
         self.events: list[dict[str, Any]] = []
         self._done = {"points": -1, "evaluations": 0, "gates": 0}
+        self._next_try = 0  # the earliest step for a gate
         self._kl_peak = 0.0  # since the last point: a blow-up can be over within one round
         self._probes = None
         probed = trainer.team.leads and trainer.recipe.watching.probes
@@ -59,7 +62,8 @@ class Monitor:
         scalars = trainer.advance()
         self._kl_peak = max(self._kl_peak, scalars.get("learning/kl", 0.0))
         ladder = trainer.course.ladder
-        if ladder and ladder.gate and self._take_turn("gates", 1 / ladder.settings.check_every):
+        rested = trainer.steps >= self._next_try
+        if ladder and rested and self._take_turn("gates", 1 / ladder.settings.check_every):
             self._try_gates(ladder)
         evaluate = self._take_turn("evaluations", recipe.watching.evaluations)
         guarded = recipe.watching.guard and not recipe.lineage
@@ -157,8 +161,9 @@ class Monitor:
     def _try_gates(self, ladder: Ladder) -> None:
         while ladder.gate:
             rung = ladder.highest.name
-            verdict = self.examiner.examine(ladder)
+            verdict, cost = self.examiner.examine(ladder)
             if not verdict.passed:
+                self._next_try = self.trainer.steps + _TRAINING_PER_TRY * cost
                 return
             self.note(
                 "unlock",
@@ -186,6 +191,7 @@ class Monitor:
             "events": self.events,
             "done": self._done,
             "kl_peak": self._kl_peak,
+            "next_try": self._next_try,
         }
 
     def load_state(self, state: State) -> None:
@@ -195,7 +201,7 @@ class Monitor:
         if self._probes:
             self._probes.load_state(state["probes"])
         self.points, self.events, self._done = state["points"], state["events"], state["done"]
-        self._kl_peak = state["kl_peak"]
+        self._kl_peak, self._next_try = state["kl_peak"], state["next_try"]
 
 
 def _ladder_scalars(ladder: Ladder) -> dict[str, float]:

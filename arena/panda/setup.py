@@ -17,7 +17,7 @@ from .state import GAME, Mode, Record
 _ANYWHERE = get_args(FirstIncident).index("anywhere")
 _INCOMING, _WITNESSED = (get_args(FirstRush).index(name) for name in ("incoming", "witnessed"))
 
-# Where a panda is put: bearing from his heading and its spread (radians), nearest and farthest (px).
+# Where a panda is put: bearing from his heading, its spread (radians), nearest and farthest (px).
 _SPOTS = {
     "anywhere": (0, 0, 0, 0),
     "ahead": (0, 0.9, 220, 480),

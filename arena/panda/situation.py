@@ -66,7 +66,7 @@ class Situation(Settings):
 
 FULL_GAME = Situation()
 
-DRILLS = {
+DRILLS: dict[str, dict[str, object]] = {
     "beside": {"first_incident": "beside", "sleeper_share": 1.0},
     "approach": {"first_incident": "ahead"},
     "rush": {"first_rush": "incoming"},

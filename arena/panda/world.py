@@ -107,7 +107,7 @@ class PandaWorld(World):
 
     def reset(self, games: Ints, starts: Sequence[Start]) -> None:
         for index, start in zip(games.tolist(), starts, strict=True):
-            blank, *staging = _blank_game(json.dumps(dict(start.situation)))
+            blank, incident, rush = _blank_game(json.dumps(dict(start.situation)))
             if blank["pandas"] > self.pandas.shape[1]:
                 self.pandas = _widened(self.pandas, int(blank["pandas"]))
             if blank["fences"] > self.fences.shape[1]:
@@ -123,7 +123,7 @@ class PandaWorld(World):
             self.fences[index] = 0
             self.observation[index] = 0
             self.truncated[index] = False
-            _begin(self.games, self.pandas, self.fences, self._seen, index, *staging, skipped)
+            _begin(self.games, self.pandas, self.fences, self._seen, index, incident, rush, skipped)
 
     def step(self, actions: Array) -> None:
         actions = ACTIONS.checked(actions, self.size)

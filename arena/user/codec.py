@@ -194,7 +194,7 @@ class ActionCodec:
 
     @cached_property
     def _half_range(self) -> Array:
-        return (np.array(self.high) - self._low) / 2
+        return np.asarray(np.subtract(self.high, self.low) / 2)
 
     def decode(self, actions: Array) -> Array:
         """Our actions [games, parts] as a new array of the user's [games, *shape]."""
