@@ -8,11 +8,11 @@ from . import statue_changes as changes
 from .declaration import Beats, Check, Curve, Expect, Measure, Results, Study
 from .statue_trials import Arm, trial
 
-_matched = partial(Arm, 6_000_000, anchored=True)
+_matched = partial(Arm, 6_000_000)
 SEVEN = {
     "control": _matched(intervene=True),
     "variance reset": _matched(trainer=changes.FreshOptimiser),
-    "reversed KL": _matched(trainer=changes.ReversedKL),
+    "reversed KL": _matched(trainer=changes.ReversedKL, anchored=True),
     "no confident holds": _matched(trainer=changes.NoConfidentHolds),
     "frozen trunk": _matched(trainer=changes.FrozenTrunk),
     "held exploration": _matched(trainer=changes.HeldExploration),

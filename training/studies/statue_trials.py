@@ -25,7 +25,7 @@ from ..resolve import merged, resolve
 from ..team import Team
 from ..trainer import Job
 
-# The seven arms are held to their clone at first, so that there is a KL to reverse.
+# Plain PPO has no KL to the clone, so the arm that reverses it is given a light one.
 ANCHOR = {"anchor": (0.01, 0), "fade_over": 1 / 3}
 PUSH = 0.2
 EPISODES = 512
