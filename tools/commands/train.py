@@ -8,7 +8,7 @@ from .options import Env, Json, Trust, reporting
 
 def train(
     recipe: Annotated[
-        str, typer.Argument(help="A TOML file, or default, clone, statue, lineage or long.")
+        str, typer.Argument(help="A TOML file, or default, quick, long, clone, statue, lineage.")
     ] = "default",
     out: Annotated[Path | None, typer.Option(help="A new folder. By default runs/NNN.")] = None,
     env: Env = None,
