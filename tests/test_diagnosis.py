@@ -72,6 +72,9 @@ def test_a_statue_begins_where_the_fall_does_and_not_where_cloning_settles():
         for number, mass in enumerate(masses, 1)
     ]
     assert onset(findings(showing(5, 0.01), points), "statue") == 50
+    for point in points:
+        point["development/move_share"], point["probe/move_mass"] = point["probe/move_mass"], 0.2
+    assert onset(findings(showing(5, 0.01), points), "statue") == 50
 
 
 @pytest.mark.parametrize("kind", ["recurrent", "qnet"])

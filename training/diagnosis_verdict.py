@@ -128,10 +128,14 @@ def _latest_events(found: Findings) -> list[dict[str, Any]]:
 
 
 def _statue_began(found: Findings) -> int | None:
-    masses = found.series("probe/move_mass") or found.series("development/move_share")
-    if not masses:
+    # A statue may carry on the guide's walks on the probe rows. Then only its own play shows it.
+    for name in ("probe/move_mass", "development/move_share"):
+        if masses := found.series(name):
+            usual = found.points[-1].get("probe/teacher_moves") or max(m for _, m in masses)
+            if masses[-1][1] < STOPPED_SHARE * usual:
+                break
+    else:
         return None
-    usual = found.points[-1].get("probe/teacher_moves") or max(mass for _, mass in masses)
     moving = [steps for steps, mass in masses if mass >= STOPPED_SHARE * usual]
     if not moving:
         return 0

@@ -107,6 +107,10 @@ class Monitor:
         score = figures["score"]
         error = float(tally.scores(trainer.world).std(ddof=1)) / math.sqrt(len(tally))
         move_mass = scalars.get("probe/move_mass", 0.0)
+        if "probe/move_mass" in scalars:
+            # A statue may carry on the guide's walks on the probe rows, and never begin its own.
+            move_mass = min(move_mass, figures.get("move_share", 1.0))
+            scalars = scalars | {"probe/move_mass": move_mass}
         stopped, statue = guard.has_stopped(scalars), False
         if stopped and guarding:
             guard.looked_at = move_mass
@@ -142,9 +146,7 @@ class Monitor:
         guard.collapses += 1
         if guard.collapses > MOST_RESCUES + 1:
             return
-        text = (
-            f"A statue is forming: move mass is down to {move_mass:.1%}, at a score of {score:.4g}."
-        )
+        text = f"A statue is forming: moves are down to {move_mass:.1%}, at a score of {score:.4g}."
         if haven.weights:
             text += (
                 f" At step {haven.steps:,} they were {haven.move_mass:.1%} and {haven.score:.4g}."

@@ -36,7 +36,9 @@ def _statues(results: Results, arm: str) -> tuple[bool, str]:
     """Whether `diagnose` calls most seeds a statue."""
     statues = results.values(arm, "statue")
     masses = " to ".join(f"{figure(iqm(results.values(arm, k)))}%" for k in ("first_mass", "mass"))
-    return bool(statues.mean() > 0.5), f"{statues.sum():.0f}/{len(statues)} statues, {masses}"
+    return bool(
+        statues.mean() > 0.5
+    ), f"{statues.sum():.0f}/{len(statues)} statues, move mass {masses}"
 
 
 def all_collapse(results: Results) -> tuple[bool, str]:
@@ -81,6 +83,7 @@ STUDY = Study(
     measures=[
         Measure("score", "Final score"),
         Measure("mass", "Final move mass, %", {"expert, plain": 0.1}),
+        Measure("strides", "Final strides in its own games, %"),
         Measure("statue", "Share of seeds diagnosed as a statue", statistic=mean),
         Measure("aim", "Final aim, %"),
         Measure("pushed_mass", "Move mass under the step bias, %", {"control": 21}),

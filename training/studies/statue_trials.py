@@ -142,6 +142,7 @@ def trial(arm: Arm, seed: int, quick: bool) -> dict[str, Any]:
         "masses": 100 * np.interp(grid, steps, masses),
         "first_mass": 100 * masses[0],
         "mass": 100 * masses[-1],
+        "strides": 100 * (student.move_share or 0),
         "score": student.score,
         "aim": student.aim and 100 * student.aim,
         "statue": float(judge(found) is Verdict.STATUE),
