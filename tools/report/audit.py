@@ -3,7 +3,8 @@
 from ...training.audit import Audit, Finding
 from .diagnosis import bullets
 
-_UNLEARNED = 0.5  # a question of which history explains less than this is worth a remark
+_UNLEARNED = 0.5  # a question that is explained less than this is worth a remark
+_FEW_DECISIONS = 100_000
 
 
 def _question(finding: Finding) -> str:
@@ -28,11 +29,13 @@ def _advice(audit: Audit) -> list[str]:
             "Give the student what the teacher reads, or write a teacher that uses only the "
             "observation. Failing that, keep the default recipe's protected hand-off and guard.",
         ]
+    if audit.hidden and audit.decisions < _FEW_DECISIONS:
+        advice.append("On so few decisions, an honest teacher can look so too. Raise --seconds.")
     learnable = [each for each in audit.findings if each.verdict == "learnable"]
-    if hard := [_question(each) for each in learnable if each.from_history < _UNLEARNED]:
+    if hard := [_question(each) for each in learnable if each.with_secrets < _UNLEARNED]:
         advice.append(
-            f"History explained under half of {', '.join(map(repr, hard))} in this short time, and "
-            "secrets added little. The teacher may be random there, or only slow to learn."
+            f"Under half was explained of {', '.join(map(repr, hard))} in this short time, "
+            "even with the secrets. The teacher may be random there, or only slow to learn."
         )
     if not audit.true_state:
         advice.append("A true_state() hook in the game would sharpen the audit.")
