@@ -33,7 +33,7 @@ class Random(Player):
     def decide(self, observation: Floats, last_action: Array) -> Array:
         draws = self._dice.roll()
         if self._actions.dials:
-            return (2 * draws - 1).astype(np.float32)
+            return np.asarray(2 * draws - 1, np.float32)
         bounds = np.cumsum(self._actions.choices)[:-1]
         parts = np.split(draws + self._world.allowed, bounds, axis=1)
         return np.column_stack([part.argmax(axis=1) for part in parts])

@@ -23,10 +23,10 @@ class Model(nn.Module):
             hidden = dense_layers(features + spec.truth_size, _CRITIC_WIDTHS)
             self.critic = hidden.append(nn.Linear(_CRITIC_WIDTHS[-1], 1))
         if learning.initial_value and not self.student.is_q:
-            for layer in (self.student.output, *(self.critic or ())[-1:]):
-                layer.get_parameter("bias").data[-1] = (
-                    learning.initial_value * learning.reward_scale
-                )
+            level = learning.initial_value * learning.reward_scale
+            self.student.output.bias.data[-1] = level
+            if self.critic is not None:
+                self.critic[-1].get_parameter("bias").data[-1] = level
         # It only ever imitates, so it shows where the teacher can be predicted.
         self.mimic = nn.Linear(features, self.student.options) if learning.doubt else None
         self.seer = nn.Linear(features, spec.truth_size) if learning.foresight else None
