@@ -233,7 +233,8 @@ def test_the_keyboard_gives_no_forbidden_action():
 @pytest.mark.parametrize("closing", [False, True])
 def test_a_humans_finished_episodes_are_kept(monkeypatch, closing):
     route = [pygame.K_DOWN, pygame.K_DOWN, pygame.K_RIGHT, pygame.K_RIGHT]
-    script = [*route, *[0] * 8, *([pygame.K_ESCAPE] if closing else [pygame.K_n, pygame.K_UP] * 2)]
+    taps = [key for move in route for key in (move, *[0] * 10)]  # a move takes ten frames here
+    script = [*taps, *([pygame.K_ESCAPE] if closing else [pygame.K_n, pygame.K_UP] * 2)]
     frame = Window.frame
     monkeypatch.setattr(Window, "frame", lambda self: tap(script.pop(0)) or frame(self))
     (episode,) = human_episodes(make_world("ThreeByThree-v0", 1), [11, 12])
