@@ -71,6 +71,8 @@ class Monitor:
         # The student that reward is about to change must be there to go back to.
         upcoming = recipe.phases[recipe.phase_at(trainer.steps)[0]]
         evaluate |= guarded and not guarding and upcoming.objective == "reinforce"
+        # Below a ladder's top it has not met the full game, and holding there is no collapse.
+        guarding &= not (ladder and ladder.gate)
         if not (self._take_turn("points", POINTS) or evaluate):
             return
         scalars |= self._measure()
