@@ -15,6 +15,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -70,12 +71,17 @@ def _compile(function: Function, **options: object) -> Function:
 
 def kernel(function: Function) -> Function:
     """A compiled function that allocates nothing, so arrays pass without reference counting."""
-    return _compile(function, _nrt=False)
+    return _compile(function, _nrt=False, forceinline=True)
 
 
 def allocating_kernel(function: Function) -> Function:
     """A compiled function that may create arrays."""
     return _compile(function)
+
+
+@kernel
+def lowest_bit(bits: int) -> int:
+    return int(trailing_zeros(bits))
 
 
 def vector_kernel(function: Function) -> Function:

@@ -52,7 +52,7 @@ _STYLE = _Style()
 @kernel
 def _is_sure(track: Record) -> bool:
     outlasted = track.seen_at - track.since > RULES.roamer_floored_decisions[1]
-    return bool(track.look == TURNING or track.seized or outlasted)
+    return bool((track.look == TURNING) | track.seized | outlasted)
 
 
 @kernel
@@ -61,7 +61,7 @@ def _best_candidate(page: Record, tracks: Array) -> int:
     best, best_merit = -1, -math.inf
     for index in range(ODD_TRACKS):
         track = tracks[index]
-        if track.seen_at == 0 or track.floored or page.now - track.seen_at > _STYLE.pursue_unseen:
+        if (track.seen_at == 0) | track.floored | (page.now - track.seen_at > _STYLE.pursue_unseen):
             continue
         walk = max(length(track.x - page.x, track.y - page.y), RULES.attend_px)
         merit = SENSOR.cone_px * _is_sure(track) - walk + (track.seen_at - track.since)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arena.kernel import kernel
+from ..arena.kernel import kernel, lowest_bit
 from ..arena.panda.geometry import in_field, in_frame
 from ..arena.panda.rules import RULES
 from ..arena.panda.sensor import (
@@ -51,7 +51,6 @@ PAGE = np.dtype(
 
 _SECTOR_MIDDLES = (np.arange(SENSOR.sectors) - (SENSOR.sectors - 1) / 2) * SECTOR_RADIANS
 _SECTOR_COSINES, _SECTOR_SINES = np.cos(_SECTOR_MIDDLES), np.sin(_SECTOR_MIDDLES)
-_LOWEST_BIT = np.array([(bits & -bits).bit_length() - 1 for bits in range(256)], np.int8)
 _NOWHERE = -1e6
 _SAME_SPOT_PX = 6.0
 _LOOP_PX = 45.0
@@ -82,23 +81,21 @@ def _place_of(page: Record, seen: Record, look: int, sector: int) -> tuple[float
 @kernel
 def _nearest(tracks: Array, first: int, last: int, x: float, y: float) -> tuple[int, float]:
     """The nearest track on these lines, and its squared distance."""
-    best, best_squared = first, np.float32(np.inf)
+    # The least of (distance's bits, line) needs no branches, which would be mispredicted.
+    least = np.iinfo(np.int64).max
     here_x, here_y = np.float32(x), np.float32(y)
     for index in range(first, last):
         dx, dy = tracks[index].x - here_x, tracks[index].y - here_y
-        squared = dx * dx + dy * dy
-        best = index if squared < best_squared else best
-        best_squared = min(squared, best_squared)
-    return best, float(best_squared)
+        least = min(least, int(np.float32(dx * dx + dy * dy).view(np.uint32)) * TRACKS + index)
+    return least % TRACKS, float(np.uint32(least // TRACKS).view(np.float32))
 
 
 @kernel
 def _stalest(tracks: Array, first: int, last: int) -> int:
-    stalest, seen_at = first, tracks[first].seen_at
+    least = np.iinfo(np.int64).max
     for index in range(first, last):
-        stalest = index if tracks[index].seen_at < seen_at else stalest
-        seen_at = min(tracks[index].seen_at, seen_at)
-    return stalest
+        least = min(least, tracks[index].seen_at * TRACKS + index)
+    return least % TRACKS
 
 
 @kernel
@@ -112,7 +109,7 @@ def _walker_near(page: Record, tracks: Array, x: float, y: float) -> int:
     index, squared = _nearest(tracks, ODD_TRACKS, TRACKS, x, y)
     unseen = page.now - tracks[index].seen_at
     reach = RULES.rush_px + 1 + RULES.walk_px * unseen
-    return index if tracks[index].seen_at > 0 and unseen > 0 and squared <= reach * reach else -1
+    return index if (tracks[index].seen_at > 0) & (unseen > 0) & (squared <= reach * reach) else -1
 
 
 @kernel
@@ -141,19 +138,19 @@ def _note_odd(page: Record, tracks: Array, look: int, x: float, y: float) -> Rec
 @kernel
 def _note_cone(page: Record, tracks: Array, seen: Record) -> None:
     page.in_view = 0
+    shown = 0
     for look in range(IMPACT + 1):
-        shown = 0
         for sector in range(SENSOR.sectors):
-            shown |= (seen.cone_near[look, sector] > 0) << sector
-        while shown:
-            sector = _LOWEST_BIT[shown]
-            shown &= shown - 1
-            x, y = _place_of(page, seen, look, sector)
-            if look <= RUSHER:
-                _note_walker(page, tracks, x, y)
-            else:
-                track = _note_odd(page, tracks, LYING if look == IMPACT else look, x, y)
-                track.floored |= look == IMPACT
+            shown |= (seen.cone_near[look, sector] > 0) << (look * SENSOR.sectors + sector)
+    while shown:
+        look, sector = divmod(lowest_bit(shown), SENSOR.sectors)
+        shown &= shown - 1
+        x, y = _place_of(page, seen, look, sector)
+        if look <= RUSHER:
+            _note_walker(page, tracks, x, y)
+        else:
+            track = _note_odd(page, tracks, LYING if look == IMPACT else look, x, y)
+            track.floored |= look == IMPACT
 
 
 @kernel
@@ -162,7 +159,7 @@ def _strike_out_gone(page: Record, tracks: Array, moved: bool) -> None:
     for index in range(ODD_TRACKS):
         track = tracks[index]
         unseen = page.now - track.seen_at
-        if track.seen_at > 0 and ((unseen == 1 and not moved) or unseen > FORGOTTEN_AFTER):
+        if (track.seen_at > 0) & (((unseen == 1) & (not moved)) | (unseen > FORGOTTEN_AFTER)):
             _strike_out(track)
 
 
@@ -172,7 +169,6 @@ def write_up(page: Record, tracks: Array, seen: Record) -> None:
     page.now += 1
     page.x, page.y = seen.to_west * SENSOR.place_px, seen.to_north * SENSOR.place_px
     page.heading = bearing_of(seen.heading_east, seen.heading_south)
-    if seen.striding:
-        page.strode_at = page.now
+    page.strode_at = max(page.strode_at, page.now * int(seen.striding))
     _note_cone(page, tracks, seen)
     _strike_out_gone(page, tracks, seen.striding + seen.rolling > 0)

@@ -57,44 +57,55 @@ def hidden(game: Record, fences: Array, x0: float, y0: float, x1: float, y1: flo
 
 @kernel
 def _room_to_wall(place: float, speed: float, size: float) -> float:
-    if speed == 0:
-        return math.inf
     wall = size - RULES.body_radius_px if speed > 0 else RULES.body_radius_px
-    return (wall - place) / speed
+    free = (wall - place) / speed
+    return free if speed != 0 else math.inf
 
 
 @kernel
-def _room_to_fence(fence: Record, x: float, y: float, dx: float, dy: float) -> float:
+def room_to_walls(game: Record, x: float, y: float, dx: float, dy: float) -> float:
+    return min(_room_to_wall(x, dx, game.width), _room_to_wall(y, dy, game.height))
+
+
+@kernel
+def room_to_fence(fence: Record, x: float, y: float, dx: float, dy: float) -> float:
     across, along = fence_axes(fence, x, y)
     toward, sideways = fence_axes(fence, dx, dy)
     gap = fence.across - across
-    if gap * toward <= 0:
-        return math.inf
     # Slab test against the strip on this side of the fence, a body's radius deep.
     radius = RULES.body_radius_px
     low_end = (fence.low - radius - along) / sideways
     high_end = (fence.high + radius - along) / sideways
     enters = max((abs(gap) - radius) / abs(toward), min(low_end, high_end))
     leaves = min(gap / toward, max(low_end, high_end))
-    return float(enters) if max(enters, 0.0) <= leaves else math.inf
+    return float(enters) if (gap * toward > 0) & (max(enters, 0.0) <= leaves) else math.inf
 
 
 @kernel
 def room(game: Record, fences: Array, x: float, y: float, dx: float, dy: float) -> float:
     """How far a body at (x, y) can go along the unit vector (dx, dy)."""
-    free = min(_room_to_wall(x, dx, game.width), _room_to_wall(y, dy, game.height))
+    free = room_to_walls(game, x, y, dx, dy)
     for index in range(game.fences):
-        free = min(free, _room_to_fence(fences[index], x, y, dx, dy))
+        free = min(free, room_to_fence(fences[index], x, y, dx, dy))
     return max(free, 0.0)
+
+
+@kernel
+def clear_of_walls(game: Record, x: float, y: float, reach: float) -> bool:
+    return bool(min(x, y, game.width - x, game.height - y) > reach + RULES.body_radius_px)
+
+
+@kernel
+def clear_of_fence(fence: Record, x: float, y: float, reach: float) -> bool:
+    across, along = fence_axes(fence, x, y)
+    gap = max(abs(across - fence.across), fence.low - along, along - fence.high)
+    return bool(gap > reach + RULES.body_radius_px)
 
 
 @kernel
 def is_open_ground(game: Record, fences: Array, x: float, y: float, reach: float) -> bool:
     """Whether no wall or fence could stop a body within `reach` of (x, y)."""
-    reach += RULES.body_radius_px
-    clear = min(x, y, game.width - x, game.height - y) > reach
+    clear = clear_of_walls(game, x, y, reach)
     for index in range(game.fences):
-        fence = fences[index]
-        across, along = fence_axes(fence, x, y)
-        clear &= max(abs(across - fence.across), fence.low - along, along - fence.high) > reach
-    return bool(clear)
+        clear &= clear_of_fence(fences[index], x, y, reach)
+    return clear

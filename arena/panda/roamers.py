@@ -82,7 +82,7 @@ def _seize_any_walker(game: Record, pandas: Array) -> None:
 
 @kernel
 def _reaches(game: Record, fences: Array, rusher: Record, x: float, y: float, reach: float) -> bool:
-    close = (x - rusher.x) ** 2 + (y - rusher.y) ** 2 <= reach * reach
+    close = (x - rusher.x) ** 2 + (y - rusher.y) ** 2 <= reach * abs(reach)
     return bool(close and not hidden(game, fences, rusher.x, rusher.y, x, y))
 
 
@@ -98,9 +98,8 @@ def _collide(game: Record, pandas: Array, fences: Array, rusher: Record) -> None
         return
     for index in range(game.pandas):
         other = pandas[index]
-        if other.mode == Mode.WALKING and _reaches(
-            game, fences, rusher, other.x, other.y, RULES.floors_roamer_px
-        ):
+        reach = RULES.floors_roamer_px if other.mode == Mode.WALKING else -1.0
+        if _reaches(game, fences, rusher, other.x, other.y, reach):
             shortest, longest = RULES.roamer_floored_decisions
             _stop(other, Mode.FLOORED.value, whole(other, shortest, longest))
             start_walk(game, fences, rusher)

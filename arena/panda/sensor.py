@@ -8,9 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernel import kernel
+from ..kernel import kernel, lowest_bit
 from ..world import Array, Floats
-from .geometry import EAST, SOUTH, hidden, in_frame, is_open_ground, length, room
+from .geometry import (
+    EAST,
+    SOUTH,
+    clear_of_fence,
+    clear_of_walls,
+    hidden,
+    in_frame,
+    length,
+    room_to_fence,
+    room_to_walls,
+)
 from .rules import ROLL, RULES, STRIDE
 from .state import Mode, Record
 
@@ -32,6 +42,16 @@ _CONE_COSINE = math.cos(SENSOR.cone_radians / 2)
 _LOOMING_WIDTH_PX = 55.0
 _LOOMING_GAIN = 4.0
 _TAN_SIXTEENTH_TURN = math.tan(math.pi / 8)
+# By whether it is off the axis ahead, off the one across, behind him, and to his left.
+_BEARINGS = np.array([0, 0, 4, 4, 0, 0, 4, 4, 2, 6, 2, 6, 1, 7, 3, 5])
+# The angle within the cone over t, as a polynomial in t², where t is the tangent of half of it.
+_ANGLE = (
+    np.polynomial.Chebyshev.interpolate(
+        lambda squared: 2 * np.arctan(squared**0.5) / squared**0.5, 7, (0, 1 / 3)
+    )
+    .convert(kind=np.polynomial.Polynomial)
+    .coef
+)
 
 # What the cone tells apart. A sleeper and a floored panda are both lying.
 LOOKS = ("walker", "rusher", "lying", "turning", "impact")
@@ -90,13 +110,9 @@ def in_cone(ahead: float, right: float, reach: float) -> bool:
 @kernel
 def bearing_of(ahead: float, right: float) -> int:
     """The nearest of the eight bearings."""
-    if abs(right) <= _TAN_SIXTEENTH_TURN * abs(ahead):
-        return 0 if ahead >= 0 else 4
-    if abs(ahead) <= _TAN_SIXTEENTH_TURN * abs(right):
-        return 2 if right > 0 else 6
-    if right > 0:
-        return 1 if ahead > 0 else 3
-    return 7 if ahead > 0 else 5
+    wide = abs(right) > _TAN_SIXTEENTH_TURN * abs(ahead)
+    deep = abs(ahead) > _TAN_SIXTEENTH_TURN * abs(right)
+    return int(_BEARINGS[8 * wide + 4 * deep + 2 * (ahead < 0) + (right < 0)])
 
 
 @kernel
@@ -106,21 +122,33 @@ def distance_of(nearness: float, reach: float) -> float:
 
 @kernel
 def _nearness(distance: float, reach: float) -> float:
-    return 1 - distance / (reach * SENSOR.nearness_span)
+    return 1 - distance * (1 / (reach * SENSOR.nearness_span))
+
+
+@kernel
+def _angle_in_cone(ahead: float, right: float, distance: float) -> float:
+    """Exact to float32, and several times quicker than the C library's arc sine."""
+    t = right / (distance + ahead)
+    t2 = t * t
+    t4 = t2 * t2
+    low = _ANGLE[0] + _ANGLE[1] * t2 + (_ANGLE[2] + _ANGLE[3] * t2) * t4
+    high = _ANGLE[4] + _ANGLE[5] * t2 + (_ANGLE[6] + _ANGLE[7] * t2) * t4
+    return float(t * (low + high * (t4 * t4)))
 
 
 @kernel
 def _show_in_cone(
-    seen: Record, game: Record, panda: Record, look: int, distance: float, right: float
+    seen: Record, game: Record, panda: Record, look: int, ahead: float, right: float
 ) -> None:
-    angle = math.asin(right / distance)
-    across = angle / SECTOR_RADIANS + SENSOR.sectors / 2
+    distance = length(ahead, right)
+    angle = _angle_in_cone(ahead, right, distance)
+    across = angle * (1 / SECTOR_RADIANS) + SENSOR.sectors / 2
     sector = min(max(int(across), 0), SENSOR.sectors - 1)
     near = _nearness(distance, SENSOR.cone_px)
     seen.cone_count[look] += seen.cone_near[look, sector] == 0
     if near > seen.nearest_near[look]:
         seen.nearest_near[look] = near
-        seen.nearest_bearing[look] = angle * 8 / math.tau
+        seen.nearest_bearing[look] = angle * (8 / math.tau)
         seen.nearest_close[look] = distance <= SENSOR.close_px
         seen.nearest_east[look] = (panda.x - game.width / 2) * (1 / SENSOR.cone_px)
         seen.nearest_south[look] = (panda.y - game.height / 2) * (1 / SENSOR.cone_px)
@@ -148,30 +176,61 @@ def _show_at_edge(seen: Record, game: Record, panda: Record, ahead: float, right
 
 
 @kernel
+def _offset(game: Record, panda: Record) -> tuple[float, float]:
+    return in_frame(game.heading, panda.x - game.x, panda.y - game.y)
+
+
+@kernel
 def _sense_pandas(seen: Record, game: Record, pandas: Array, fences: Array) -> None:
-    for index in range(game.pandas):
-        panda = pandas[index]
-        ahead, right = in_frame(game.heading, panda.x - game.x, panda.y - game.y)
-        faced = in_cone(ahead, right, SENSOR.cone_px)
-        close = ahead * ahead + right * right <= SENSOR.periphery_px**2
-        if not (faced | close) or hidden(game, fences, game.x, game.y, panda.x, panda.y):
-            continue
-        if faced:
-            distance = length(ahead, right)
-            _show_in_cone(seen, game, panda, _LOOK_OF_MODE[panda.mode], distance, right)
-            if panda.mode == Mode.FLOORED and panda.age < RULES.impact_decisions:
-                _show_in_cone(seen, game, panda, IMPACT, distance, right)
-        if close and (panda.vx != 0 or panda.vy != 0):
-            _show_at_edge(seen, game, panda, ahead, right)
+    # Who is in range goes into bits first, since a branch for each panda is mispredicted.
+    for base in range(0, game.pandas, 64):
+        faced = close = 0
+        for bit in range(min(game.pandas - base, 64)):
+            ahead, right = _offset(game, pandas[base + bit])
+            faced |= in_cone(ahead, right, SENSOR.cone_px) << bit
+            close |= (ahead * ahead + right * right <= SENSOR.periphery_px**2) << bit
+        while faced:
+            panda = pandas[base + lowest_bit(faced)]
+            faced &= faced - 1
+            if not hidden(game, fences, game.x, game.y, panda.x, panda.y):
+                ahead, right = _offset(game, panda)
+                _show_in_cone(seen, game, panda, _LOOK_OF_MODE[panda.mode], ahead, right)
+                if (panda.mode == Mode.FLOORED) & (panda.age < RULES.impact_decisions):
+                    _show_in_cone(seen, game, panda, IMPACT, ahead, right)
+        while close:
+            panda = pandas[base + lowest_bit(close)]
+            close &= close - 1
+            moves = (panda.vx != 0) | (panda.vy != 0)
+            if moves and not hidden(game, fences, game.x, game.y, panda.x, panda.y):
+                ahead, right = _offset(game, panda)
+                _show_at_edge(seen, game, panda, ahead, right)
+
+
+@kernel
+def _show_obstacle(seen: Record, bearing: int, free: float) -> None:
+    near = min(1 - free / SENSOR.periphery_px, 1.0)
+    seen.obstacle_near[bearing] = max(seen.obstacle_near[bearing], near)
+
+
+@kernel
+def _sense_obstacles(seen: Record, game: Record, fences: Array) -> None:
+    x, y, heading = game.x, game.y, game.heading
+    if not clear_of_walls(game, x, y, SENSOR.periphery_px):
+        for way in range(8):
+            _show_obstacle(
+                seen, (way - heading) & 7, room_to_walls(game, x, y, EAST[way], SOUTH[way])
+            )
+    for index in range(game.fences):
+        fence = fences[index]
+        if not clear_of_fence(fence, x, y, SENSOR.periphery_px):
+            for way in range(8):
+                free = room_to_fence(fence, x, y, EAST[way], SOUTH[way])
+                _show_obstacle(seen, (way - heading) & 7, free)
 
 
 @kernel
 def _sense_self(seen: Record, game: Record, fences: Array) -> None:
-    if not is_open_ground(game, fences, game.x, game.y, SENSOR.periphery_px):
-        for bearing in range(8):
-            way = (game.heading + bearing) & 7
-            free = room(game, fences, game.x, game.y, EAST[way], SOUTH[way])
-            seen.obstacle_near[bearing] = max(0.0, 1 - free / SENSOR.periphery_px)
+    _sense_obstacles(seen, game, fences)
     unit = 1 / SENSOR.place_px
     seen.to_west = game.x * unit
     seen.to_east = (game.width - game.x) * unit
