@@ -10,7 +10,7 @@ from ..arena.errors import UserError
 from ..arena.registry import PANDA, built_in_name
 from ..arena.world import World
 from .launch import launched_size
-from .loop import has_fast_bfloat16
+from .precision import has_fast_bfloat16
 from .recipe import Machine, Recipe
 from .suit import suited
 from .trainer import Job

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..arena.world import Flags, Player, World
+from ..arena.world import Flags, Floats, Player, World
 from ..students.network import Reading
 from ..students.player import StudentPlayer
 from .model import Model
@@ -12,6 +12,20 @@ from .recipe import Learning
 from .returns import lambda_returns
 from .rollout import Record, Rollout, Schedule
 from .windows import Windows
+
+# Steps that the critic judges at once: enough to pay for the calls, and they stay in the cache.
+_JUDGED_AT_ONCE = 4096
+
+
+class _HalvedRecord(Record):
+    """Keeps observations in bfloat16, converted while they are still in the cache."""
+
+    def __init__(self, world: World, steps: int, with_truth: bool) -> None:
+        super().__init__(world, steps, with_truth)
+        self.observation = torch.zeros(self.observation.shape, dtype=torch.bfloat16)  # type: ignore[assignment]
+
+    def keep_observation(self, row: int, observation: Floats) -> None:
+        self.observation[row] = torch.from_numpy(observation)
 
 
 class Collector:
@@ -28,7 +42,8 @@ class Collector:
         self.rollout.on_time_out = self._value_final_observations
         self.model = model
         with_truth = model.critic is not None or model.seer is not None
-        self.record = Record(world, learning.window, with_truth)
+        halved = world.spec.scaled and model.student.output.weight.dtype == torch.bfloat16
+        self.record = (_HalvedRecord if halved else Record)(world, learning.window, with_truth)
         self.values = torch.zeros(0)  # of the last window's steps, if it was `valued`
         self._world, self._learning = world, learning
         self._truth = np.zeros_like(self.record.truth[0])
@@ -36,7 +51,7 @@ class Collector:
         self._row = 0
 
     def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(self.model.student.device)
+        return torch.as_tensor(array, device=self.model.student.device)
 
     def _value_now(self) -> Tensor:
         if self._truth.size:
@@ -63,10 +78,9 @@ class Collector:
         self.rollout.look(record, self._learning.window)
         tensors = {name: self._tensor(array) for name, array in vars(record).items()}
         tensors["reward"] = tensors["reward"] * self._learning.reward_scale
-        if self._world.spec.scaled:
-            tensors["observation"] = tensors["observation"].to(actor.reading.features.dtype)
+        lottery = tensors.pop("lottery")
         unused = self._end_value[:0]
-        judged = self._judge(tensors, readings) if valued else (unused,) * 3
+        judged = self._judge(tensors, lottery, readings) if valued else (unused,) * 3
         return Windows(
             memory=memory,
             end_value=self._end_value,
@@ -76,24 +90,32 @@ class Collector:
             **tensors,
         )
 
+    def _reread(self, played: dict[str, Tensor], readings: list[Reading]) -> tuple[Tensor, Tensor]:
+        """The value of each step, and the log-probability of its action."""
+        stride, values, log_probabilities = max(1, _JUDGED_AT_ONCE // self._world.size), [], []
+        for row in range(0, len(readings), stride):
+            some = readings[row : row + stride]
+            scores, value, features = (torch.cat([r[part] for r in some]) for part in range(3))
+            truth, action = (played[name][row : row + len(some)] for name in ("truth", "action"))
+            values.append(self.model.value(Reading(scores, value, features, some[0].memory), truth))
+            log_probabilities.append(self.model.student.choices(scores).log_probability(action))
+        return torch.cat(values), torch.cat(log_probabilities)
+
     def _judge(
-        self, played: dict[str, Tensor], readings: list[Reading]
+        self, played: dict[str, Tensor], lottery: Tensor, readings: list[Reading]
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Log-probabilities of the actions, λ-returns, and normalised advantages."""
-        scores, value, features = (torch.cat([r[part] for r in readings]) for part in range(3))
-        reading = Reading(scores, value, features, readings[-1].memory)
-        self.values = self.model.value(reading, played["truth"][:-1])
-        ended, own = played["ended"], played["own"]
+        self.values, log_probability = self._reread(played, readings)
+        ended, credited = played["ended"], played["own"] & ~lottery
         after = torch.cat([self.values[1:], self._value_now()[None]])
         after = torch.where(ended, self._end_value, after)
-        # What follows somebody else's action is not the student's return.
-        cut = ended | ~own.roll(-1, 0)
+        # What follows somebody else's action, or a lottery, is not the student's doing.
+        cut = ended | ~credited.roll(-1, 0)
         learning = self._learning
         target = lambda_returns(played["reward"], after, cut, learning.discount, learning.trace)
         advantage = target - self.values
-        count = own.sum().clamp(min=1)
-        advantage = (advantage - (advantage * own).sum() / count) * own
+        count = credited.sum().clamp(min=1)
+        advantage = (advantage - (advantage * credited).sum() / count) * credited
         spread = (advantage.square().sum() / count).sqrt()
         advantage /= spread.clamp(min=learning.least_advantage) + 1e-8
-        choices = self.model.student.choices(scores)
-        return choices.log_probability(played["action"]), target, advantage
+        return log_probability, target, advantage

@@ -10,6 +10,7 @@ from ..arena.errors import UserError
 from ..arena.world import State
 from ..students.network import arrays_of, tensors_of
 from .model import Model
+from .muon import Muon
 from .recipe import Recipe
 from .team import Team
 
@@ -96,7 +97,5 @@ def _optimisers(model: Model, with_muon: bool) -> list[torch.optim.Optimizer]:
         torch.optim.Adam(rest, betas=(0.9, 0.99), eps=1e-6, fused=True)
     ]
     if hidden:
-        optimisers.append(
-            torch.optim.Muon(hidden, weight_decay=0.0, momentum=0.9, adjust_lr_fn="match_rms_adamw")
-        )
+        optimisers.append(Muon(hidden))
     return optimisers

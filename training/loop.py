@@ -20,6 +20,7 @@ from .journal import Journal
 from .learner import DivergedError
 from .monitor import Monitor, stopped_early
 from .network_trainer import NetworkTrainer
+from .precision import has_fast_bfloat16
 from .runs import RECIPE
 from .team import Team
 from .trainer import Job, Trainer
@@ -88,10 +89,6 @@ def _stop_requests() -> Iterator[threading.Event]:
     finally:
         for stop, handler in before.items():
             signal.signal(stop, handler)
-
-
-def has_fast_bfloat16() -> bool:
-    return bool(torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported())
 
 
 def _runnable_here(job: Job, team: Team) -> Job:

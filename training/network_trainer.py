@@ -142,6 +142,9 @@ class NetworkTrainer(Trainer):
                 yield self._store.sample(size, self.rng)
             return
         parts = max(1, round(len(fresh) / size))
+        if phase.epochs == 1:  # games are independent, so there is nothing to shuffle
+            yield from fresh.split(parts)
+            return
         for update in range(max(1, round(phase.epochs * parts))):
             if update % parts == 0:
                 order = torch.from_numpy(self.rng.permutation(len(fresh))).tensor_split(parts)

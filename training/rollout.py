@@ -41,6 +41,10 @@ class Record:
         self.ended: Flags = np.zeros(done, bool)
         self.live: Flags = np.zeros(done, bool)  # not a filler step
         self.own: Flags = np.zeros(done, bool)  # the actor chose the action
+        self.lottery: Flags = np.zeros(done, bool)  # as `World.lottery`
+
+    def keep_observation(self, row: int, observation: Floats) -> None:
+        self.observation[row] = observation
 
 
 @dataclass
@@ -102,7 +106,7 @@ class Rollout:
 
     def look(self, record: Record, row: int) -> None:
         """Copy what is seen now, since the world reuses its buffers."""
-        record.observation[row] = self.world.observation
+        record.keep_observation(row, self.world.observation)
         record.first[row] = self._count.first
         if record.allowed.size:
             record.allowed[row] = self.world.allowed
@@ -132,6 +136,7 @@ class Rollout:
             record.action[row], record.label[row] = action, label
             record.reward[row], record.ended[row] = world.reward, ended
             record.live[row], record.own[row] = live, own & live
+            record.lottery[row] = world.lottery
         transitions = int(np.count_nonzero(live))
         if transitions < world.size:
             self._wake_players(np.flatnonzero(~live))

@@ -1,6 +1,6 @@
 """Experience as the learner takes it: windows of consecutive steps, and a store of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +41,12 @@ class Windows:
 
     def pick(self, columns: Tensor) -> "Windows":
         return self.map(lambda tensor: tensor.index_select(1, columns.to(tensor.device)))
+
+    def split(self, parts: int) -> Iterator["Windows"]:
+        """Runs of neighbouring windows, which are quicker to copy than picked ones."""
+        pieces = (tensor.tensor_split(parts, 1) for tensor in vars(self).values())
+        for tensors in zip(*pieces, strict=True):
+            yield Windows(*(tensor.contiguous() for tensor in tensors))
 
 
 class Store:

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
-from ...training.loop import has_fast_bfloat16
+from ...training.precision import has_fast_bfloat16
 from ...training.train import train
 from .timing import GAMES, WINDOW, Figure, Session, pace, ppo_recipe
 
