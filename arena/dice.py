@@ -4,6 +4,7 @@ The generator is SplitMix64 (Steele, Lea and Flood, 2014). With the state inside
 gives the same game in any batch, and saving the game saves its luck.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -33,9 +34,21 @@ def between(holder: Any, low: float, high: float) -> float:
 
 
 @kernel
+def below(holder: Any, count: int) -> int:
+    return int(uniform(holder) * count)
+
+
+@kernel
+def normal(holder: Any) -> float:
+    """By Box and Muller's method."""
+    radius = math.sqrt(-2 * math.log(1 - uniform(holder)))
+    return radius * math.cos(2 * math.pi * uniform(holder))
+
+
+@kernel
 def whole(holder: Any, low: int, high: int) -> int:
     """From `low` to `high`, both included."""
-    return low + int((high - low + 1) * uniform(holder))
+    return low + below(holder, high - low + 1)
 
 
 @kernel

@@ -23,6 +23,10 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise UserError(
-            f"This needs {module}, from the '{extra}' extra. "
-            f"In the Tutelage folder, run: pip install '.[{extra}]'"
+            f"This needs {module}, from the '{extra}' extra. Run: {install_command(extra)}"
         ) from error
+
+
+def install_command(extra: str) -> str:
+    """pip finds Tutelage installed, from wherever it came, and adds only what the extra needs."""
+    return f'python -m pip install "tutelage[{extra}]"'

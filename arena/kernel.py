@@ -19,7 +19,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_RELATIVE_IMPORT = re.compile(r"^from (\.+)([\w.]*) import (\w+)", re.MULTILINE)
+_RELATIVE_IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\w+)", re.MULTILINE)
 
 
 def cache_root() -> Path:
@@ -38,7 +38,7 @@ def source_key(file: Path) -> str:
         sources[path] = path.read_text(encoding="utf-8")
         for dots, module, name in _RELATIVE_IMPORT.findall(sources[path]):
             target = path.parents[len(dots) - 1].joinpath(*module.split("."))
-            waiting += [target.with_suffix(".py"), target / f"{name}.py"]
+            waiting += [target.with_suffix(".py"), target / "__init__.py", target / f"{name}.py"]
     checks = f"bounds checked: {numba.config.BOUNDSCHECK}"
     return hashlib.sha256("".join([checks, *sources.values()]).encode()).hexdigest()[:16]
 
@@ -60,30 +60,17 @@ class _CompileNotice(numba.core.event.Listener):  # type: ignore[misc]
 numba.core.event.register("numba:compile", _CompileNotice())
 
 
-def _compile(function: Function, **options: object) -> Function:
-    users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_root() / source_key(Path(function.__code__.co_filename)))
-    try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
-    finally:
-        numba.config.CACHE_DIR = users_folder
-
-
 def kernel(function: Function) -> Function:
     """A compiled function that allocates nothing, so arrays pass without reference counting."""
-    return _compile(function, _nrt=False, forceinline=True)
-
-
-def allocating_kernel(function: Function) -> Function:
-    """A compiled function that may create arrays."""
-    return _compile(function)
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_root() / source_key(Path(function.__code__.co_filename)))
+    compiled = numba.njit(cache=True, error_model="numpy", _nrt=False, forceinline=True)
+    try:
+        return cast(Function, compiled(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
 
 
 @kernel
 def lowest_bit(bits: int) -> int:
     return int(trailing_zeros(bits))
-
-
-def vector_kernel(function: Function) -> Function:
-    """A `kernel` whose arithmetic may be fused and reordered, so that its loops vectorise."""
-    return _compile(function, _nrt=False, fastmath={"contract", "reassoc", "arcp", "nsz"})

@@ -38,6 +38,11 @@ class ActionSpec:
     def parts(self) -> int:
         return self.dials or len(self.choices)
 
+    @property
+    def firsts(self) -> Ints:
+        """Where each discrete part begins among all options."""
+        return np.cumsum((0, *self.choices[:-1]))
+
     def zeros(self, *leading: int) -> Array:
         return np.zeros((*leading, self.parts), np.float32 if self.dials else np.int64)
 
@@ -90,6 +95,10 @@ class History:
     # The world itself skips through those before them.
     watched: int = 0
 
+    @property
+    def skipped(self) -> Array:
+        return self.actions[: len(self.actions) - self.watched]
+
 
 @dataclass(frozen=True)
 class Start:
@@ -130,7 +139,7 @@ class World(ABC):
         # Gymnasium's NEXT_STEP mode. That step reaches no loss and no statistic.
         self.filler: Flags = np.zeros(size, bool)
         # Games in which the last step drew lots that no action could sway, and that matter far
-        # more than any one action does. PPO credits no action with how they fell.
+        # more than any one action does.
         self.lottery: Flags = np.zeros(size, bool)
 
     @abstractmethod

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arena.dice import uniform, whole
+from ..arena.dice import normal, uniform, whole
 from ..arena.kernel import kernel
 from ..arena.small.concepts import COLOURS, NOTHING, SIDE, Action, neighbour
 from ..arena.world import Array
@@ -100,9 +100,7 @@ def new_agent(traits: Traits) -> Array:
 @kernel
 def _recognise(agent: Any, colour: int) -> int:
     for channel in range(3):
-        size = math.sqrt(-2 * math.log(1 - uniform(agent)))  # Box and Muller's normal variate
-        noise = NOISE * size * math.cos(2 * math.pi * uniform(agent))
-        agent.seen[channel] = PALETTE[colour, channel] + noise
+        agent.seen[channel] = PALETTE[colour, channel] + NOISE * normal(agent)
     nearest, least = 0, math.inf
     for concept in range(agent.concepts):
         square = 0.0

@@ -3,10 +3,7 @@
 Reading one runs no code from it, and needs no torch until a network is built.
 """
 
-import os
-import time
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +13,7 @@ import safetensors.numpy
 from pydantic import BaseModel, ValidationError
 
 from ..arena.errors import UserError
+from ..arena.files import require_known_format, write_atomically
 from ..arena.world import Array, WorldSpec
 from .shape import Shape
 
@@ -35,40 +33,6 @@ class Card(_Version):
     world: WorldSpec  # spaces, and the game's version
     shape: Shape
     reward_scale: float = 1.0
-
-
-def _replace(new: Path, old: Path) -> None:
-    """Windows refuses while a viewer or a virus scanner is reading the old file."""
-    for _ in range(20):
-        with suppress(PermissionError):
-            return os.replace(new, old)  # noqa: PTH105
-        time.sleep(0.05)
-    return os.replace(new, old)  # noqa: PTH105
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """Whatever happens, `path` holds either all of the old content or all of the new."""
-    partial = path.with_name(f"{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        _replace(partial, path)
-    except OSError as error:
-        raise UserError(
-            f"Cannot write {path}: {error.strerror}. Any earlier version of it is intact."
-        ) from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()
-
-
-def require_known_format(found: int, newest: int, source: object) -> None:
-    if found > newest:
-        raise UserError(
-            f"{source} has format {found}, and this Tutelage reads up to {newest}. Upgrade it."
-        )
 
 
 def save_student(path: Path, card: Card, weights: Mapping[str, Array]) -> None:

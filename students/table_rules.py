@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arena.dice import uniform
+from ..arena.dice import below, uniform
 from ..arena.kernel import kernel
-from ..arena.small.game import Record, below
+from ..arena.small.game import Record
 from ..arena.world import Array, Ints
 
 SETTLED = 1e-3  # R-MAX stops planning when a sweep moves no value by more

@@ -3,20 +3,29 @@
 import numpy as np
 
 from ..arena.dice import Dice
-from ..arena.world import Array, Floats, Ints, Player, State, World
+from ..arena.world import ActionSpec, Array, Floats, Ints, Player, State, World
+
+
+def _best(actions: ActionSpec, merit: Array) -> Array:
+    parts = np.split(merit, actions.firsts[1:], axis=1)
+    return np.column_stack([part.argmax(axis=1) for part in parts])
 
 
 class Still(Player):
-    """Always the first action that stands still."""
+    """In each part of an action, the first legal option that stands still, or else the first."""
 
     def __init__(self, world: World) -> None:
-        actions = world.spec.actions
-        self._actions = actions.zeros(world.size)
-        if len(actions.choices) == 1:
-            self._actions[:] = (actions.groups.get("hold") or (0,))[0]
+        self._world, self._actions = world, world.spec.actions
+        options = np.arange(sum(self._actions.choices))
+        self._holds = np.isin(options, self._actions.groups.get("hold", ()))
+        self._usual = self._actions.zeros(world.size)
+        if self._actions.choices:
+            self._usual[:] = _best(self._actions, self._holds[None])
 
     def decide(self, observation: Floats, last_action: Array) -> Array:
-        return self._actions
+        if self._world.spec.masked:
+            return _best(self._actions, 2 * self._world.allowed + self._holds)
+        return self._usual
 
 
 class Random(Player):
@@ -34,9 +43,7 @@ class Random(Player):
         draws = self._dice.roll()
         if self._actions.dials:
             return np.asarray(2 * draws - 1, np.float32)
-        bounds = np.cumsum(self._actions.choices)[:-1]
-        parts = np.split(draws + self._world.allowed, bounds, axis=1)
-        return np.column_stack([part.argmax(axis=1) for part in parts])
+        return _best(self._actions, draws + self._world.allowed)
 
     def state(self) -> State:
         return {"dice": self._dice.holders.copy()}

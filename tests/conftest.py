@@ -14,7 +14,7 @@ def private_home(tmp_path_factory):
 @pytest.fixture(scope="session")
 def tiny():
     """Makes a recipe that trains in a moment and owes nothing to the presets."""
-    from tutelage.training.resolve import merged
+    from tutelage.training.recipes.resolve import merged
 
     base = {
         "format": 1,

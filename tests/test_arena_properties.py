@@ -18,7 +18,7 @@ from tutelage.arena.panda.world import PandaWorld
 from tutelage.arena.world import Start
 from tutelage.teachers.expert import Expert
 from tutelage.teachers.honest import Honest
-from tutelage.training.packing import pack, unpack
+from tutelage.training.storage.packing import pack, unpack
 
 GAMES = 8
 often = settings(max_examples=20, deadline=None, derandomize=True, database=None)

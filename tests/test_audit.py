@@ -12,9 +12,9 @@ from tutelage.arena.panda.rules import ACTIONS
 from tutelage.tools.cli import build_app
 from tutelage.tools.report.audit import audit_text
 from tutelage.training import audit as auditing
-from tutelage.training import audit_guessers
 from tutelage.training.audit import audit
-from tutelage.training.audit_questions import questions
+from tutelage.training.audit import guessers as audit_guessers
+from tutelage.training.audit.questions import questions
 
 
 @pytest.fixture(autouse=True)

@@ -11,8 +11,8 @@ from tutelage.arena.panda.world import SPEC
 from tutelage.tools.bench import as_dict, bench, learning, peer
 from tutelage.tools.bench.timing import WINDOW, pace, ppo_recipe
 from tutelage.tools.cli import build_app
-from tutelage.training.model import Model
-from tutelage.training.recipe import Recipe
+from tutelage.training.learning.model import Model
+from tutelage.training.recipes.recipe import Recipe
 
 
 def test_the_figures_that_scripts_read_are_there(monkeypatch):

@@ -11,7 +11,7 @@ import pytest
 
 from tutelage.arena.errors import UserError
 from tutelage.training.compare import compare
-from tutelage.training.jobs import Job, run_jobs
+from tutelage.training.processes.trials import Trial, run_trials
 from tutelage.training.studies.runner import run_study
 
 
@@ -70,8 +70,8 @@ def test_a_cluster_matches_local_results_and_survives_losses(tmp_path, cluster, 
         time.sleep(0.1)
         return {"square": number**2, "process": os.getpid()}
 
-    batch = [Job(str(number), square, (number,)) for number in range(12)]
-    survived = run_jobs(batch, tmp_path / "survived", cluster=address, progress=lose_a_worker)
+    batch = [Trial(str(number), square, (number,)) for number in range(12)]
+    survived = run_trials(batch, tmp_path / "survived", cluster=address, progress=lose_a_worker)
     assert [each.values["square"] for each in survived] == [number**2 for number in range(12)]
     assert len({each.values["process"] for each in survived}) == 2
     assert workers[0].poll() is not None
@@ -114,8 +114,8 @@ def test_a_cluster_matches_local_results_and_survives_losses(tmp_path, cluster, 
         if finished == 2:
             scheduler.kill()
 
-    monkeypatch.setattr("tutelage.training.jobs.CONNECT_SECONDS", 3)  # also its wait to reconnect
+    monkeypatch.setattr("tutelage.training.processes.trials.CONNECT_SECONDS", 3)
     with pytest.raises(UserError, match="Finished trials are kept"):
-        run_jobs(batch, tmp_path / "cut", cluster=address, progress=lose_the_scheduler)
-    resumed = run_jobs(batch, tmp_path / "cut", workers=1)
+        run_trials(batch, tmp_path / "cut", cluster=address, progress=lose_the_scheduler)
+    resumed = run_trials(batch, tmp_path / "cut", workers=1)
     assert {each.values["process"] for each in resumed} == {workers[1].pid, os.getpid()}

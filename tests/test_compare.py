@@ -7,9 +7,9 @@ from tutelage.arena.errors import UserError
 from tutelage.tools.report.compare import comparison_page, comparison_text
 from tutelage.training import compare as comparing
 from tutelage.training.compare import compare
-from tutelage.training.comparison import summarise_comparison
+from tutelage.training.compare.summary import summarise_comparison
 from tutelage.training.evaluation import evaluate
-from tutelage.training.recipe import Recipe
+from tutelage.training.recipes.recipe import Recipe
 
 
 def tiny(learning_rate, steps=2048, env="TrapGrid-v0"):

@@ -18,7 +18,7 @@ from tutelage.curriculum.memory import BestEpisodes
 from tutelage.curriculum.opening import Opening, OpeningSettings
 from tutelage.teachers.baselines import Random
 from tutelage.training.episodes import play_episodes
-from tutelage.training.packing import pack, unpack
+from tutelage.training.storage.packing import pack, unpack
 from tutelage.training.train import train
 
 SOCCER, TRAP, PANDA = (make_world(name, 1) for name in ("SoccerGrid", "TrapGrid", "Panda"))

@@ -11,19 +11,19 @@ from tutelage.students.network import Network
 from tutelage.teachers.baselines import Still
 from tutelage.tools.cli import build_app
 from tutelage.training import diagnosis
-from tutelage.training.diagnosis_verdict import Findings, judge, onset
-from tutelage.training.interventions import (
+from tutelage.training.diagnosis.interventions import (
     Approach,
     Showing,
     TeacherTurn,
     pushed,
     worth_of_direction,
 )
-from tutelage.training.learner import DivergedError
+from tutelage.training.diagnosis.verdict import Findings, judge, onset
+from tutelage.training.learning.learner import DivergedError
+from tutelage.training.monitoring.probe_rows import play_rows
 from tutelage.training.players import find_player
-from tutelage.training.probe_rows import play_rows
-from tutelage.training.recipe import Recipe
-from tutelage.training.resolve import resolve
+from tutelage.training.recipes.recipe import Recipe
+from tutelage.training.recipes.resolve import resolve
 from tutelage.training.train import train
 
 GAMES = Path(__file__).parents[1] / "examples/benchmarks/verdicts.py"

@@ -6,13 +6,13 @@ import pytest
 import torch
 
 from tutelage.arena.registry import make_world
-from tutelage.training.guard import MOST_RESCUES, Guard
+from tutelage.training.learning.network_trainer import NetworkTrainer
 from tutelage.training.loop import single_threaded
-from tutelage.training.monitor import Monitor
-from tutelage.training.network_trainer import NetworkTrainer
-from tutelage.training.packing import pack, unpack
-from tutelage.training.resolve import resolve
-from tutelage.training.team import Team
+from tutelage.training.monitoring.guard import MOST_RESCUES, Guard
+from tutelage.training.monitoring.monitor import Monitor
+from tutelage.training.processes.team import Team
+from tutelage.training.recipes.resolve import resolve
+from tutelage.training.storage.packing import pack, unpack
 
 GAMES = Path(__file__).parents[1] / "examples/benchmarks/verdicts.py"
 CLONING = 12_800

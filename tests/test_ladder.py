@@ -9,7 +9,7 @@ from tutelage.arena.world import Start
 from tutelage.curriculum.base import Outcome
 from tutelage.curriculum.gate import judge
 from tutelage.curriculum.ladder import Ladder, LadderSettings, read_ladder
-from tutelage.training.resolve import resolve
+from tutelage.training.recipes.resolve import resolve
 from tutelage.training.train import train
 
 RUNGS = [{"name": "pen", "width": 500, "height": 400, "fences": 0}, {"name": "yard", "pandas": 4}]

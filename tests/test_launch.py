@@ -15,8 +15,10 @@ import tomli_w
 import torch
 
 from tutelage.arena.errors import UserError
-from tutelage.training import launch, loop, worker
-from tutelage.training.runs import CHECKPOINT, STUDENT, command, locked
+from tutelage.arena.files import locked
+from tutelage.training import loop
+from tutelage.training.processes import launch, worker
+from tutelage.training.storage.runs import CHECKPOINT, STUDENT, command
 from tutelage.training.train import resume, train
 
 TUTELAGE = [sys.executable, "-m", "tutelage.tools"]

@@ -14,12 +14,18 @@ from tutelage.students.choices import Dials, Picks
 from tutelage.students.encoder import Normaliser
 from tutelage.students.network import ILLEGAL, Network
 from tutelage.students.shape import Shape
-from tutelage.training.model import Model
-from tutelage.training.objectives import Blend, clipped_surrogate, margin_miss, policy_loss, q_loss
-from tutelage.training.precision import has_fast_bfloat16
-from tutelage.training.recipe import Recipe
-from tutelage.training.returns import lambda_returns
-from tutelage.training.windows import Windows
+from tutelage.training.learning.model import Model
+from tutelage.training.learning.objectives import (
+    Blend,
+    clipped_surrogate,
+    margin_miss,
+    policy_loss,
+    q_loss,
+)
+from tutelage.training.learning.precision import has_fast_bfloat16
+from tutelage.training.learning.returns import lambda_returns
+from tutelage.training.learning.windows import Windows
+from tutelage.training.recipes.recipe import Recipe
 
 TWO = WorldSpec("two", "1", 1, ActionSpec((2,)))
 

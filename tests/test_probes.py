@@ -12,13 +12,13 @@ from tutelage.arena.panda.truth import TRUTH_SIZE
 from tutelage.arena.panda.world import PandaWorld
 from tutelage.arena.registry import make_world
 from tutelage.arena.world import ActionSpec, Start
-from tutelage.training.agreement import agreement
-from tutelage.training.network_trainer import NetworkTrainer
-from tutelage.training.packing import pack, unpack
-from tutelage.training.probes import Probes
-from tutelage.training.resolve import resolve
-from tutelage.training.sightings import aimed_options, contexts, incident_of
-from tutelage.training.team import Team
+from tutelage.training.learning.network_trainer import NetworkTrainer
+from tutelage.training.monitoring.agreement import agreement
+from tutelage.training.monitoring.probes import Probes
+from tutelage.training.monitoring.sightings import aimed_options, contexts, incident_of
+from tutelage.training.processes.team import Team
+from tutelage.training.recipes.resolve import resolve
+from tutelage.training.storage.packing import pack, unpack
 from tutelage.training.train import train
 
 PHASES = [

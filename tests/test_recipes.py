@@ -6,8 +6,8 @@ import pytest
 import tomli_w
 
 from tutelage.arena.errors import UserError, import_extra
-from tutelage.training.recipe import parse_steps
-from tutelage.training.resolve import PRESETS, resolve
+from tutelage.training.recipes.recipe import parse_steps
+from tutelage.training.recipes.resolve import PRESETS, resolve
 
 RECIPE = """\
 # Mine.

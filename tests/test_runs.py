@@ -16,11 +16,20 @@ from hypothesis import given, settings
 from hypothesis.extra import numpy as arrays
 
 from tutelage.arena.errors import UserError
+from tutelage.arena.files import write_atomically
 from tutelage.arena.panda.state import PANDA
-from tutelage.students.store import read_student, save_student, write_atomically
+from tutelage.students.store import read_student, save_student
 from tutelage.training.evaluation import evaluate
-from tutelage.training.packing import pack, unpack
-from tutelage.training.runs import CHECKPOINT, RECIPE, STUDENT, command, latest_run, locked, new_run
+from tutelage.training.storage.packing import pack, unpack
+from tutelage.training.storage.runs import (
+    CHECKPOINT,
+    RECIPE,
+    STUDENT,
+    command,
+    latest_run,
+    locked,
+    new_run,
+)
 from tutelage.training.train import Interrupted, resume, train
 
 PHASES = [{"objective": "reinforce", "steps": 1024, "minibatch": 4}]

@@ -4,12 +4,12 @@ import torch
 
 from tutelage.arena.panda.world import PandaWorld
 from tutelage.students.choices import Picks
-from tutelage.training.network_trainer import NetworkTrainer
-from tutelage.training.resolve import resolve
+from tutelage.training.learning.network_trainer import NetworkTrainer
+from tutelage.training.processes.team import Team
+from tutelage.training.recipes.resolve import resolve
 from tutelage.training.studies import statue_changes as changes
 from tutelage.training.studies.statue import SEVEN
 from tutelage.training.studies.statue_trials import trial
-from tutelage.training.team import Team
 
 
 @pytest.fixture

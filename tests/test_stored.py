@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from tutelage.training.evaluation import evaluate
-from tutelage.training.resolve import resolve
-from tutelage.training.runs import RECIPE, STUDENT
+from tutelage.training.recipes.resolve import resolve
+from tutelage.training.storage.runs import RECIPE, STUDENT
 from tutelage.training.train import resume
 
 RUNS = sorted(recipe.parent for recipe in Path(__file__).parent.glob(f"stored/*/*/{RECIPE}"))

@@ -21,7 +21,7 @@ from tutelage.curriculum.lineage import Lineage, LineageSettings
 from tutelage.students.table import TablePlayer, TableSettings
 from tutelage.teachers.solvers import value_iteration
 from tutelage.training.evaluation import evaluate
-from tutelage.training.resolve import PRESETS, resolve
+from tutelage.training.recipes.resolve import PRESETS, resolve
 from tutelage.training.studies import blindfold
 from tutelage.training.tabular import TableRun
 from tutelage.training.train import Interrupted, resume, train

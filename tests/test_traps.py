@@ -20,18 +20,18 @@ from tutelage.arena.seeds import Purpose, episode_seeds, stream
 from tutelage.arena.world import ActionSpec, Player, Start, World, WorldSpec
 from tutelage.students.store import read_student
 from tutelage.teachers.baselines import Still
-from tutelage.training import launch
-from tutelage.training.collector import Collector
-from tutelage.training.course import Course
 from tutelage.training.episodes import play_episodes
 from tutelage.training.evaluation import evaluate
-from tutelage.training.model import Model, read
-from tutelage.training.network_trainer import NetworkTrainer
+from tutelage.training.learning.collector import Collector
+from tutelage.training.learning.course import Course
+from tutelage.training.learning.model import Model, read
+from tutelage.training.learning.network_trainer import NetworkTrainer
+from tutelage.training.learning.trainer import Job
 from tutelage.training.players import find_player
-from tutelage.training.recipe import Recipe
-from tutelage.training.team import Team
+from tutelage.training.processes import launch
+from tutelage.training.processes.team import Team
+from tutelage.training.recipes.recipe import Recipe
 from tutelage.training.train import train
-from tutelage.training.trainer import Job
 
 
 class Clock(World):

@@ -7,9 +7,9 @@ import pytest
 from gymnasium import spaces
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
-from tutelage.training import survey
 from tutelage.training.evaluation import evaluate
-from tutelage.training.resolve import resolve
+from tutelage.training.recipes import survey
+from tutelage.training.recipes.resolve import resolve
 from tutelage.training.train import train
 
 VAULT = {"env": "examples/vault.py:Vault", "teacher": "examples/vault.py:peek", "workers": 1}

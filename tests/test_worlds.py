@@ -8,7 +8,7 @@ from gymnasium.utils.env_checker import check_env
 from tutelage.arena.errors import UserError
 from tutelage.arena.registry import BUILT_IN, make_world
 from tutelage.arena.world import MAX_GAMES, Start
-from tutelage.training.packing import pack, unpack
+from tutelage.training.storage.packing import pack, unpack
 
 pytestmark = pytest.mark.parametrize("name", BUILT_IN)
 STEPS = 80

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import typer
 
 from ..training.loop import Progress
-from ..training.runs import command
 from ..training.standings import standings
+from ..training.storage.runs import command
 from ..training.train import Interrupted, Report
 from .display import live_display
 from .tables import score_table

@@ -24,6 +24,7 @@ from ..students.player import StudentPlayer
 from ..students.shape import Shape
 from ..students.store import Card, build_network, read_student, save_student
 from .demonstrations import dataset_spaces
+from .learning.learner import Learner
 from .loop import single_threaded
 
 _SHAPE = Shape(encoder=(128,), memory=64, head=(64,))
@@ -111,7 +112,7 @@ def _clone(episodes: list[Demonstration], spec: WorldSpec) -> Network:
     steps = sum(len(labels) for _, labels in episodes)
     batch = _EPISODES_AT_ONCE * min(_WINDOW, steps / len(episodes))
     updates = int(np.clip(_EPOCHS * steps / batch, *_UPDATES))
-    optimiser, done = torch.optim.Adam(network.parameters(), fused=True), 0
+    learner, done = Learner(network), 0
     while done < updates:
         chosen = [episodes[i] for i in torch.randint(len(episodes), (_EPISODES_AT_ONCE,))]
         seen, labels = (pad_sequence(list(column)) for column in zip(*chosen, strict=True))
@@ -120,11 +121,7 @@ def _clone(episodes: list[Demonstration], spec: WorldSpec) -> Network:
         for rows in torch.arange(len(seen)).split(_WINDOW)[: updates - done]:
             reading = network(seen[rows], memory)
             memory = reading.memory.detach()
-            optimiser.zero_grad()
             miss = network.choices(reading.scores).miss(labels[rows])
-            ((miss * real[rows]).sum() / batch).backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-            optimiser.param_groups[0]["lr"] = _LEARNING_RATE * (1 - done / updates)
-            optimiser.step()
+            learner.update((miss * real[rows]).sum() / batch, _LEARNING_RATE * (1 - done / updates))
             done += 1
     return network

@@ -21,7 +21,7 @@ from ..curriculum.base import Outcome
 from .episodes import Quota, fresh_starts
 from .evaluation import games_for
 from .players import find_player
-from .references import named
+from .recipes.references import named
 from .rollout import Rollout
 
 MAX_EPISODES = 100_000

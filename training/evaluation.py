@@ -14,7 +14,7 @@ from .episodes import fresh_starts, play_episodes
 from .players import find_player
 from .receipts import check_room, write_receipts
 from .reserved import open_reserved
-from .runs import RUNS
+from .storage.runs import RUNS
 from .swapping import Swapped
 
 MAX_EPISODES = 1_000_000

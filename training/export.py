@@ -9,10 +9,11 @@ from pathlib import Path
 import torch
 
 from ..arena.errors import UserError, import_extra
+from ..arena.files import write_atomically
 from ..students.network import Network
 from ..students.standalone import Agent, Standalone
-from ..students.store import build_network, read_student, write_atomically
-from .runs import STUDENT, latest_run
+from ..students.store import build_network, read_student
+from .storage.runs import latest_run, student_file
 
 OPSET = 18
 
@@ -26,10 +27,7 @@ class Exported:
 
 
 def _network(student: str | Path | None) -> Network:
-    path = latest_run() if student is None else Path(student)
-    file = path / STUDENT if path.is_dir() else path
-    if not file.is_file():
-        raise UserError(f"There is no student at {file}. Name a run folder or a student file.")
+    file = student_file(latest_run() if student is None else Path(student))
     card, weights = read_student(file)
     if card.shape.kind == "table":
         raise UserError(
@@ -68,15 +66,12 @@ def export(student: str | Path | None, out: str | Path) -> Exported:
         "next_memory": [module.memory_size],
     }
     model = _trace(module, inputs, list(outputs)).model_proto
+    scores = "means" if spec.actions.dials else "logits"
     metadata = {
         "game": f"{spec.name} version {spec.version}",
         "action_names": json.dumps(spec.actions.names),
         "action_space": json.dumps(asdict(module.actions)),
-        "scores": "Q-values"
-        if module.network.is_q
-        else "means"
-        if spec.actions.dials
-        else "logits",
+        "scores": "Q-values" if module.network.is_q else scores,
         "memory": "Zeros at the start of an episode; after that, the last next_memory.",
     }
     for key, value in metadata.items():

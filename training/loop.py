@@ -15,15 +15,15 @@ import torch
 
 from ..arena.registry import make_world
 from ..arena.world import World
-from .checkpoints import Checkpoint, CheckpointError, read_checkpoint
-from .journal import Journal
-from .learner import DivergedError
-from .monitor import Monitor, stopped_early
-from .network_trainer import NetworkTrainer
-from .precision import has_fast_bfloat16
-from .runs import RECIPE
-from .team import Team
-from .trainer import Job, Trainer
+from .learning.learner import DivergedError
+from .learning.network_trainer import NetworkTrainer
+from .learning.precision import has_fast_bfloat16
+from .learning.trainer import Job, Trainer
+from .monitoring.monitor import Monitor, stopped_early
+from .processes.team import Team
+from .storage.checkpoints import Checkpoint, CheckpointError, read_checkpoint
+from .storage.journal import Journal
+from .storage.runs import RECIPE
 
 CHECKPOINT_SECONDS = 20.0
 _REPEAT_SECONDS = 1.0
@@ -51,7 +51,7 @@ class Progress:
 
 def make_trainer(job: Job, world: World, team: Team) -> Trainer:
     if job.recipe.student.kind == "table":
-        from .table_trainer import TableTrainer
+        from .learning.table_trainer import TableTrainer
 
         return TableTrainer(job, world, team)
     return NetworkTrainer(job, world, team)

@@ -11,8 +11,8 @@ from ..arena.settings import plain
 from ..arena.world import Array, Player, PlayerMaker, World
 from ..students.store import Card, build_network, read_student, require_same_game
 from ..teachers.baselines import Random, Still
-from .references import named, require_trust
-from .runs import STUDENT, latest_run
+from .recipes.references import named, require_trust
+from .storage.runs import STUDENT, latest_run, student_file
 
 SCRIPTED = ("expert", "honest", "still", "random")
 
@@ -60,9 +60,7 @@ def student_maker(card: Card, weights: dict[str, Array], greedy: bool = False) -
 
 
 def _student(path: Path, env: Any, greedy: bool, trust: bool) -> Cast:
-    file = path / STUDENT if path.is_dir() else path
-    if not file.exists():
-        raise UserError(f"{path} holds no student. Is it a run folder that has begun to train?")
+    file = student_file(path)
     card, weights = read_student(file)
     if env is None:
         require_trust(card.env, trust)

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from ..arena.errors import UserError
+from ..arena.files import write_atomically
 from ..arena.world import WorldSpec
 from ..curriculum.base import Outcome
-from ..students.store import write_atomically
-from .references import FROM_PYTHON, named
+from .recipes.references import FROM_PYTHON, named
 from .swapping import twins
 
 MAX_RECEIPTS = 10_000

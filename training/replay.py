@@ -12,7 +12,7 @@ from ..arena.world import Array, Floats, Ints, Player, Start, World, WorldSpec
 from .episodes import play_episodes
 from .evaluation import games_for
 from .receipts import Receipt, Receipts
-from .references import named, require_trust
+from .recipes.references import named, require_trust
 from .swapping import Swapped
 
 

@@ -14,7 +14,7 @@ from ..curriculum.base import Curriculum, Outcome
 from ..curriculum.lineage import Lineage
 from ..curriculum.skippable import EVERY_EPISODE, Skippable, lowest
 from ..students.table import Table, TableSettings
-from .tabular_kernels import PLACE, draw_seed, perform, practise
+from .learning.tabular_kernels import PLACE, draw_seed, perform, practise
 
 _START_FIELDS = ("seed", "situation", "state", "opening", "limit", "label")
 

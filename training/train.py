@@ -9,18 +9,18 @@ from typing import Any
 import tomli_w
 
 from ..arena.errors import UserError
+from ..arena.files import locked, require_known_format, write_atomically
 from ..arena.settings import read_toml
-from ..students.store import require_known_format, write_atomically
-from .checkpoints import CheckpointError
-from .launch import launched_team, local_team
-from .learner import DivergedError
+from .learning.learner import DivergedError
+from .learning.trainer import Job
 from .loop import Progress, work
-from .recipe import FORMAT, Recipe
-from .references import note_changes, require_trust
-from .resolve import canonical, resolve
-from .runs import CHECKPOINT, RECIPE, command, existing_run, locked, new_run
-from .team import Team
-from .trainer import Job
+from .processes.launch import launched_team, local_team
+from .processes.team import Team
+from .recipes.recipe import FORMAT, Recipe
+from .recipes.references import note_changes, require_trust
+from .recipes.resolve import canonical, resolve
+from .storage.checkpoints import CheckpointError
+from .storage.runs import CHECKPOINT, RECIPE, command, existing_run, new_run
 
 Report = Callable[[Progress], None]
 

@@ -117,9 +117,7 @@ class PandaWorld(World):
                 self.fences = _widened(self.fences, int(blank["fences"]))
             seed, skipped = start.seed, ACTIONS.zeros(0)
             if history := start.history:
-                seed = history.seed
-                skipped = ACTIONS.checked(history.actions, len(history.actions))
-                skipped = skipped[: len(skipped) - history.watched]
+                seed, skipped = history.seed, ACTIONS.checked(history.skipped, len(history.skipped))
             self.games[index] = blank
             self.games["dice"][index] = seed
             self.pandas[index] = 0

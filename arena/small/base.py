@@ -74,8 +74,7 @@ class SmallWorld(World):
         rules, history = self.rules_for(start.situation), start.history
         state = engine.ANY_START if start.state is None else start.state
         engine.begin(rules, games, index, history.seed if history else start.seed, state)
-        if history and len(history.actions) > history.watched:
-            skipped = history.actions[: len(history.actions) - history.watched]
+        if history and len(skipped := history.skipped):
             engine.skip(rules, games, index, self._checked(skipped, len(skipped)))
 
     def reset(self, games: Ints, starts: Sequence[Start]) -> None:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dice import between
+from ..dice import below, between, normal
 from ..kernel import kernel
-from .game import Record, below, game_type, normal
+from .game import Record, game_type
 
 GRAVITY = 9.8
 TIME_STEP = 0.02

@@ -201,9 +201,7 @@ class ConceptWorld(World):
             game = Layout.parse(start.situation, "Situation").game() if start.situation else basic
             self.games[index] = game[0]
             if start.history:
-                skipped = start.history.actions[
-                    : len(start.history.actions) - start.history.watched
-                ]
+                skipped = start.history.skipped
                 for action in self.spec.actions.checked(skipped, len(skipped))[:, 0]:
                     advance(self.games[index], action)
         self._refresh()

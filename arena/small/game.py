@@ -1,19 +1,11 @@
-"""The record that holds one game of a small world, and two more kinds of luck for it."""
+"""The record that holds one game of a small world."""
 
-import math
-import warnings
 from typing import Any
 
 import numpy as np
 
-from ..dice import uniform
-from ..kernel import kernel
-
 # One row of a structured array. Kernels read and write its fields by name.
 Record = Any
-
-# The dice kernels may serve a record through their version for bare dice, which is as intended.
-warnings.filterwarnings("ignore", r"(?s).*Record\(dice.* subtype of Record\(dice")
 
 
 def game_type(**own_fields: type) -> np.dtype[Any]:
@@ -27,14 +19,3 @@ def game_type(**own_fields: type) -> np.dtype[Any]:
         "terminated": np.bool_,
     }
     return np.dtype(list((shared | own_fields).items()), align=True)
-
-
-@kernel
-def below(holder: Record, count: int) -> int:
-    return int(uniform(holder) * count)
-
-
-@kernel
-def normal(holder: Record) -> float:
-    radius = math.sqrt(-2 * math.log(1 - uniform(holder)))
-    return radius * math.cos(2 * math.pi * uniform(holder))

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dice import uniform
+from ..dice import below, uniform
 from ..kernel import kernel
 from ..world import Array, Flags, Ints
-from .game import Record, below, game_type
+from .game import Record, game_type
 
 GAME = game_type(stayed=np.bool_)  # the last step left the state as it was
 

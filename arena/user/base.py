@@ -87,7 +87,7 @@ class UserWorld(World):
             np.zeros((size, *p.shape), np.int64 if p.kind == "choices" else np.float32)
             for p in pieces
         ]
-        self._firsts = np.cumsum((0, *actions.choices[:-1]))
+        self._firsts = actions.firsts
         self._games = np.arange(size)[:, None]
         # Blame for a bad value goes to the outermost step() that is not Gymnasium's own.
         self._their_step = next(

@@ -181,12 +181,11 @@ class SingleWorld(UserWorld):
 
     def _replay(self, game: int, history: History, situation: Mapping[str, Any]) -> None:
         """Play an earlier episode again from its seed. The first few are checked by repeating."""
-        skipped = history.actions[: len(history.actions) - history.watched]
         arrivals = set()
         for _ in range(2 if self._replays_checked < 8 else 1):
             self._begin(game, history.seed, situation)
             ended = False
-            for action in self.action_codec.split(skipped):
+            for action in self.action_codec.split(history.skipped):
                 self.steps[game] += 1
                 seen, _, terminated, truncated, info = self.envs[game].step(action)
                 self._keep(game, seen, info, ended := terminated or truncated)

@@ -16,8 +16,8 @@ from pathlib import Path
 import psutil
 
 from tutelage.training import loop
-from tutelage.training.packing import unpack
-from tutelage.training.runs import CHECKPOINT, HISTORY, RECIPE, STUDENT
+from tutelage.training.storage.packing import unpack
+from tutelage.training.storage.runs import CHECKPOINT, HISTORY, RECIPE, STUDENT
 from tutelage.training.train import resume, train
 
 ORCHARD = Path(__file__).parents[1] / "orchard"

@@ -12,7 +12,7 @@ import gymnasium
 import numpy as np
 
 from tutelage.training.diagnosis import diagnose
-from tutelage.training.learner import DivergedError
+from tutelage.training.learning.learner import DivergedError
 from tutelage.training.train import train
 
 HERE = Path(__file__).resolve()

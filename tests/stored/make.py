@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tutelage.training.evaluation import evaluate
-from tutelage.training.runs import CHECKPOINT, RECIPE, STUDENT
+from tutelage.training.storage.runs import CHECKPOINT, RECIPE, STUDENT
 from tutelage.training.train import Interrupted, train
 
 PHASES = [

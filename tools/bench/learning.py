@@ -5,7 +5,8 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
-from ...training.precision import has_fast_bfloat16
+from ...arena.errors import install_command
+from ...training.learning.precision import has_fast_bfloat16
 from ...training.train import train
 from .timing import GAMES, WINDOW, Figure, Session, pace, ppo_recipe
 
@@ -23,7 +24,7 @@ def ppo(session: Session) -> Iterator[Figure]:
     has_peer = importlib.util.find_spec("sb3_contrib") is not None
     if not has_peer:
         logging.getLogger("tutelage").info(
-            "To time sb3-contrib too, run in the Tutelage folder: pip install '.[bench]'"
+            "To time sb3-contrib too, run: %s", install_command("bench")
         )
     # The last is what `train` chooses here.
     precisions = ("float32", "bfloat16") if has_fast_bfloat16() else ("float32",)

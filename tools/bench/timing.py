@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...training.runs import read_history
+from ...training.storage.runs import read_history
 
 WINDOW = 64
 GAMES = 1024  # in training, over all workers

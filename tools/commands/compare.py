@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Env, Json, Trust, reporting
-from .study import Cluster, Workers
+from .options import Cluster, Env, Json, Trust, Workers, reporting
 
 
 def compare(

@@ -17,6 +17,14 @@ Env = Annotated[
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="The random seed.")]
 Trust = Annotated[bool, typer.Option("--trust", help="Import the code that the run names.")]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run the trials on the Dask scheduler at this address."),
+]
+Workers = Annotated[
+    int | None,
+    typer.Option(min=1, max=1024, help="Trials to run at once here. The default is one a core."),
+]
 
 
 @dataclass

@@ -5,16 +5,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Json, reporting
-
-Cluster = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="Run the trials on the Dask scheduler at this address."),
-]
-Workers = Annotated[
-    int | None,
-    typer.Option(min=1, max=1024, help="Trials to run at once here. The default is one a core."),
-]
+from .options import Cluster, Json, Workers, reporting
 
 
 def study(

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from ...training.diagnosis import Diagnosis
-from ...training.diagnosis_verdict import Findings, Verdict
+from ...training.diagnosis.verdict import Findings, Verdict
 from .page import COLOURS, Page, Tone
 
 _GREY = COLOURS[-1]

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from ...training import jobs
+from ...training.processes.trials import Counter
 
 
 @contextmanager
-def trial_progress() -> Iterator[jobs.Progress]:
+def trial_progress() -> Iterator[Counter]:
     console = Console(stderr=True)
     columns = ("Trials", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(

@@ -11,7 +11,7 @@ from ...arena.registry import built_in_name
 from ...arena.settings import plain, read_toml
 from ...curriculum.ladder import LadderSettings, Rung, read_ladder
 from ...training.players import Cast
-from ...training.runs import RECIPE
+from ...training.storage.runs import RECIPE
 from .keyboard import Keyboard
 from .reel import Reel
 from .show import Show

@@ -10,8 +10,8 @@ import pygame
 from PIL import GifImagePlugin, Image
 
 from ...arena.errors import UserError
+from ...arena.files import write_atomically
 from ...arena.world import Array
-from ...students.store import write_atomically
 from .pictures import Picture
 from .screen import draw_screen
 from .show import Show

@@ -61,7 +61,7 @@ def _as_weights(actions: ActionSpec, action: Array | None) -> Array:
     if action is not None and actions.dials:
         weights[:] = action[0]
     elif action is not None:
-        weights[action[0] + np.cumsum((0, *actions.choices[:-1]))] = 1
+        weights[action[0] + actions.firsts] = 1
     return weights
 
 

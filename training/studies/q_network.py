@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...arena.world import World
-from ..network_trainer import NetworkTrainer
-from ..recipe import Recipe
-from ..team import Team
-from ..trainer import Job
+from ..learning.network_trainer import NetworkTrainer
+from ..learning.trainer import Job
+from ..processes.team import Team
+from ..recipes.recipe import Recipe
 
 
 def dqn(

@@ -13,7 +13,7 @@ from typing import Any
 from ...arena.errors import UserError, suggest
 from ...arena.kernel import source_key
 from ...arena.settings import plain
-from ..jobs import Finished, Job, Progress, run_jobs, to_json, write_json
+from ..processes.trials import Counter, Finished, Trial, run_trials, to_json, write_json
 from .declaration import Results, Study
 from .summary import judge_claims, summarise_curve, summarise_measure
 
@@ -74,7 +74,7 @@ def run_study(
     quick: bool = False,
     workers: int | None = None,
     cluster: str | None = None,
-    progress: Progress | None = None,
+    progress: Counter | None = None,
 ) -> dict[str, Any]:
     """Run a study, by name or of your own, and write the result to `out`/result.json.
 
@@ -89,18 +89,20 @@ def run_study(
         name = study.title
         code = source_key(Path(inspect.getfile(study.trial))) + repr(study.arms)
     trials = [(arm, seed) for arm in study.arms for seed in study.seeds_of(arm, quick)]
-    jobs = [
-        Job(repr((name, code, arm, seed, quick)), study.trial, (study.arms[arm], seed, quick))
+    batch = [
+        Trial(repr((name, code, arm, seed, quick)), study.trial, (study.arms[arm], seed, quick))
         for arm, seed in trials
     ]
-    finished = run_jobs(jobs, out / "trials", workers=workers, cluster=cluster, progress=progress)
+    finished = run_trials(
+        batch, out / "trials", workers=workers, cluster=cluster, progress=progress
+    )
     values, failures = gather(trials, finished)
     results = Results(values, out, quick)
     if study.derive:
         results.derived = study.derive(results)
     warnings = [QUICK_WARNING] * quick
     if failures:
-        warnings.append(f"{len(failures)} of {len(jobs)} trials failed, and are in no statistic.")
+        warnings.append(f"{len(failures)} of {len(batch)} trials failed, and are in no statistic.")
     result = {
         "name": name,
         "title": study.title,

@@ -13,8 +13,8 @@ from ...arena.world import Array, Floats, Ints, World
 from ...students.choices import Picks
 from ...students.network import Network
 from ...students.player import StudentPlayer
-from ..network_trainer import NetworkTrainer
-from ..windows import Windows
+from ..learning.network_trainer import NetworkTrainer
+from ..learning.windows import Windows
 
 CONFIDENT = 0.9
 HELD_DECISIONS = 4
@@ -56,7 +56,7 @@ class FrozenTrunk(NetworkTrainer):
 
     def _enter(self, number: int) -> None:
         super()._enter(number)
-        student = self.learner.master.student
+        student = self.master.student
         assert student.lstm is not None
         trunk = {*student.encoder.parameters(), *student.lstm.parameters()}
         for optimiser in self.learner.optimisers:

@@ -13,17 +13,17 @@ from ...arena.seeds import Purpose
 from ...arena.world import Start, State
 from ...curriculum.ladder import read_ladder
 from ...students.network import tensors_of
-from ..diagnosis_verdict import Findings, Verdict, judge
+from ..diagnosis.interventions import Approach, Showing, show, step_bias_sweep, worth_of_direction
+from ..diagnosis.verdict import Findings, Verdict, judge
 from ..episodes import fresh_starts
-from ..interventions import Approach, Showing, show, step_bias_sweep, worth_of_direction
+from ..learning.network_trainer import NetworkTrainer
+from ..learning.trainer import Job
 from ..loop import single_threaded
-from ..monitor import Monitor
-from ..network_trainer import NetworkTrainer
+from ..monitoring.monitor import Monitor
+from ..monitoring.probe_rows import play_rows
 from ..players import find_player
-from ..probe_rows import play_rows
-from ..resolve import merged, resolve
-from ..team import Team
-from ..trainer import Job
+from ..processes.team import Team
+from ..recipes.resolve import merged, resolve
 
 # Plain PPO has no KL to the clone, so the arm that reverses it is given a light one.
 ANCHOR = {"anchor": (0.01, 0), "fade_over": 1 / 3}
@@ -104,7 +104,7 @@ def _interventions(trainer: NetworkTrainer, seed: int, quick: bool) -> dict[str,
     world = PandaWorld(len(starts))
     rows = play_rows(trainer.job, world.spec)
     # The float32 weights, since bfloat16 would round the bias.
-    push = step_bias_sweep(trainer.learner.master.student, rows, world, starts, [PUSH])[-1]
+    push = step_bias_sweep(trainer.master.student, rows, world, starts, [PUSH])[-1]
     worth = worth_of_direction(world, trainer.player, Approach(world), _starts(seed, quick, 2))
     return {
         "pushed_mass": 100 * push.move_mass,
@@ -120,7 +120,7 @@ def trial(arm: Arm, seed: int, quick: bool) -> dict[str, Any]:
     trainer = arm.trainer(job, PandaWorld(job.recipe.learning.games), Team())
     clone, learner = _clone(arm.teacher, seed, quick), trainer.learner
     if arm.protected:  # its critic and its optimiser are new
-        learner.master.load_state_dict(tensors_of(clone["weights"]), strict=False)
+        trainer.master.load_state_dict(tensors_of(clone["weights"]), strict=False)
         learner.refresh()
     else:
         learner.load_state(clone)

@@ -8,7 +8,7 @@ import numpy as np
 import pygame
 
 from ..rules import RULES
-from ..sensor import IMPACT, LYING, RUSHER, SECTOR_RADIANS, SENSOR, TURNING, WALKER
+from ..sensor import IMPACT, LYING, RUSHER, SECTOR_RADIANS, SENSOR, TURNING, WALKER, distance_of
 from ..state import Record
 from . import marks
 from .camera import Camera
@@ -43,17 +43,13 @@ def _heading(seen: Record) -> float:
     return math.atan2(seen["heading_south"], seen["heading_east"])
 
 
-def _distance(nearness: float, reach: float) -> float:
-    return (1 - float(nearness)) * reach * SENSOR.nearness_span
-
-
 def sightings(seen: Record) -> list[Sighting]:
     """The bodies that an observation's cone reports, placed on the field."""
     leftmost = _heading(seen) - SENSOR.cone_radians / 2
     found = []
     for look, sector in np.argwhere(seen["cone_near"]).tolist():
         angle = leftmost + (sector + 0.5 + float(seen["cone_side"][look, sector])) * SECTOR_RADIANS
-        distance = _distance(seen["cone_near"][look, sector], SENSOR.cone_px)
+        distance = distance_of(seen["cone_near"][look, sector], SENSOR.cone_px)
         found.append(Sighting(look, polar(own_place(seen), angle, distance)))
     return found
 
@@ -124,7 +120,7 @@ def _draw_movement(surface: pygame.Surface, camera: Camera, seen: Record, hat: P
     """The peripheral band gives a bearing, a distance and a velocity, but no look."""
     for bearing in np.flatnonzero(seen["edge_near"]):
         angle = _heading(seen) + bearing * math.pi / 4
-        spot = polar(hat, angle, _distance(seen["edge_near"][bearing], SENSOR.periphery_px))
+        spot = polar(hat, angle, distance_of(seen["edge_near"][bearing], SENSOR.periphery_px))
         closing, crossing = seen["edge_closing"][bearing], seen["edge_crossing"][bearing]
         course = angle + math.atan2(crossing, -closing)
         colour, length = (RED, 24) if math.hypot(closing, crossing) > 0.5 else (SKY, 15)

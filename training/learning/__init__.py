@@ -1,0 +1,1 @@
+"""One round of learning: collect experience, work out a loss, and update the student."""

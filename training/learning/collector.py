@@ -1,0 +1,121 @@
+"""Has a neural student play one window in every game, and works out returns and advantages."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...arena.world import Flags, Floats, Player, World
+from ...students.network import Reading
+from ...students.player import StudentPlayer
+from ..recipes.recipe import Learning
+from ..rollout import Record, Rollout, Schedule
+from .model import Model
+from .returns import lambda_returns
+from .windows import Windows
+
+# Steps that the critic judges at once: enough to pay for the calls, and they stay in the cache.
+_JUDGED_AT_ONCE = 4096
+
+
+class _HalvedRecord(Record):
+    """Keeps observations in bfloat16, converted while they are still in the cache."""
+
+    def __init__(self, world: World, steps: int, with_truth: bool) -> None:
+        super().__init__(world, steps, with_truth)
+        self.observation = torch.zeros(self.observation.shape, dtype=torch.bfloat16)  # type: ignore[assignment]
+
+    def keep_observation(self, row: int, observation: Floats) -> None:
+        self.observation[row] = torch.from_numpy(observation)
+
+
+class Collector:
+    def __init__(
+        self,
+        world: World,
+        model: Model,
+        schedule: Schedule,
+        teacher: Player | None,
+        learning: Learning,
+    ) -> None:
+        self.actor = StudentPlayer(model.student, world)
+        self.rollout = Rollout(world, self.actor, schedule, teacher)
+        self.rollout.on_time_out = self._value_final_observations
+        self.model = model
+        with_truth = model.critic is not None or model.seer is not None
+        halved = world.spec.scaled and model.student.output.weight.dtype == torch.bfloat16
+        self.record = (_HalvedRecord if halved else Record)(world, learning.window, with_truth)
+        self.values = torch.zeros(0)  # of the last window's steps, if it was `valued`
+        self._world, self._learning = world, learning
+        self._truth = np.zeros_like(self.record.truth[0])
+        self._end_value = self._tensor(np.zeros_like(self.record.reward))
+        self._row = 0
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.as_tensor(array, device=self.model.student.device)
+
+    def _value_now(self) -> Tensor:
+        if self._truth.size:
+            self._world.write_truth(self._truth)
+        reading = self.actor.read(self._world.observation)
+        return self.model.value(reading, self._tensor(self._truth[None]))[0]
+
+    def _value_final_observations(self, timed_out: Flags) -> None:
+        self._end_value[self._row] = self._value_now() * self._tensor(timed_out)
+
+    @torch.no_grad()
+    def collect(self, teacher_acts: Flags | None, valued: bool) -> Windows:
+        """`teacher_acts` is [steps, games]. The result shares buffers with the next."""
+        record, actor = self.record, self.actor
+        memory = actor.memory[None].clone()
+        readings = []
+        self._end_value.zero_()
+        for row in range(self._learning.window):
+            self._row = row
+            self.rollout.step(record, row, None if teacher_acts is None else teacher_acts[row])
+            readings.append(actor.reading)
+            if self._world.spec.actions.dials:  # PPO needs the action as drawn, not as clipped
+                np.copyto(record.action[row], actor.wish, where=record.own[row, :, None])
+        self.rollout.look(record, self._learning.window)
+        tensors = {name: self._tensor(array) for name, array in vars(record).items()}
+        tensors["reward"] = tensors["reward"] * self._learning.reward_scale
+        lottery = tensors.pop("lottery") & self._learning.skip_lotteries
+        unused = self._end_value[:0]
+        judged = self._judge(tensors, lottery, readings) if valued else (unused,) * 3
+        return Windows(
+            memory=memory,
+            end_value=self._end_value,
+            log_probability=judged[0],
+            target=judged[1],
+            advantage=judged[2],
+            **tensors,
+        )
+
+    def _reread(self, played: dict[str, Tensor], readings: list[Reading]) -> tuple[Tensor, Tensor]:
+        """The value of each step, and the log-probability of its action."""
+        stride, values, log_probabilities = max(1, _JUDGED_AT_ONCE // self._world.size), [], []
+        for row in range(0, len(readings), stride):
+            some = readings[row : row + stride]
+            scores, value, features = (torch.cat([r[part] for r in some]) for part in range(3))
+            truth, action = (played[name][row : row + len(some)] for name in ("truth", "action"))
+            values.append(self.model.value(Reading(scores, value, features, some[0].memory), truth))
+            log_probabilities.append(self.model.student.choices(scores).log_probability(action))
+        return torch.cat(values), torch.cat(log_probabilities)
+
+    def _judge(
+        self, played: dict[str, Tensor], lottery: Tensor, readings: list[Reading]
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Log-probabilities of the actions, λ-returns, and normalised advantages."""
+        self.values, log_probability = self._reread(played, readings)
+        ended, credited = played["ended"], played["own"] & ~lottery
+        after = torch.cat([self.values[1:], self._value_now()[None]])
+        after = torch.where(ended, self._end_value, after)
+        # What follows somebody else's action, or a lottery, is not the student's doing.
+        cut = ended | ~credited.roll(-1, 0)
+        learning = self._learning
+        target = lambda_returns(played["reward"], after, cut, learning.discount, learning.trace)
+        advantage = target - self.values
+        count = credited.sum().clamp(min=1)
+        advantage = (advantage - (advantage * credited).sum() / count) * credited
+        spread = (advantage.square().sum() / count).sqrt()
+        advantage /= spread.clamp(min=learning.least_advantage) + 1e-8
+        return log_probability, target, advantage

@@ -1,0 +1,90 @@
+"""Backpropagation, averaging over the team, clipping and the optimiser, for every objective."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+from ...arena.errors import UserError
+from ...arena.world import State
+from ...students.network import arrays_of, tensors_of
+from ..processes.team import Team
+from .muon import Muon
+
+
+class DivergedError(UserError):
+    pass
+
+
+class Learner:
+    """`master` holds the float32 weights. `working` computes: a bfloat16 copy, or else `master`.
+
+    Muon takes the `hidden` matrices, and Adam all else.
+    """
+
+    def __init__(
+        self,
+        master: nn.Module,
+        working: nn.Module | None = None,
+        *,
+        hidden: Sequence[Tensor] = (),
+        clip: float = 1.0,
+        team: Team | None = None,
+    ) -> None:
+        self._master, self._team, self._clip = master, team or Team(), clip
+        self._weights = list(master.parameters())
+        self._working = list((master if working is None else working).parameters())
+        sizes = [weight.numel() for weight in self._weights]
+        # One buffer, so that the team shares all gradients in one message.
+        self._gradient = self._weights[0].new_zeros(sum(sizes))
+        for weight, piece in zip(self._weights, self._gradient.split(sizes), strict=True):
+            weight.grad = piece.view_as(weight)
+        rest = [weight for weight in self._weights if all(weight is not h for h in hidden)]
+        adam = torch.optim.Adam(rest, betas=(0.9, 0.99), eps=1e-6, fused=True)
+        self.optimisers: list[torch.optim.Optimizer] = [adam, Muon(hidden)] if hidden else [adam]
+
+    def update(self, loss: Tensor, learning_rate: float) -> float:
+        """Take one step, and return the gradient's norm before clipping."""
+        gradients = torch.autograd.grad(loss, self._working, materialize_grads=True)
+        self._gradient.copy_(torch.cat([gradient.flatten() for gradient in gradients]))
+        if self._team.size > 1:
+            self._gradient.copy_(self._team.add_up(self._gradient.cpu()) / self._team.size)
+        norm = float(self._gradient.norm())
+        if not math.isfinite(norm):
+            raise DivergedError(
+                "The loss is no longer finite. Lower learning_rate or reward_scale in the recipe."
+            )
+        if norm > self._clip:
+            self._gradient.mul_(self._clip / norm)
+        for optimiser in self.optimisers:
+            optimiser.param_groups[0]["lr"] = learning_rate
+            optimiser.step()
+        self.refresh()
+        return norm
+
+    @torch.no_grad()
+    def refresh(self) -> None:
+        if self._working[0] is not self._weights[0]:
+            for working, weight in zip(self._working, self._weights, strict=True):
+                working.copy_(weight)
+
+    def forget_momentum(self) -> None:
+        for optimiser in self.optimisers:
+            optimiser.state.clear()
+
+    def state(self) -> State:
+        return {
+            "weights": arrays_of(self._master.state_dict()),
+            "optimisers": [
+                [arrays_of(slots) for slots in optimiser.state_dict()["state"].values()]
+                for optimiser in self.optimisers
+            ],
+        }
+
+    def load_state(self, state: State) -> None:
+        self._master.load_state_dict(tensors_of(state["weights"]))
+        for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):
+            slots = dict(enumerate(map(tensors_of, saved)))
+            optimiser.load_state_dict({**optimiser.state_dict(), "state": slots})
+        self.refresh()

@@ -1,0 +1,1 @@
+"""What watches a run between rounds: probes, development scores, gates and the guard."""
