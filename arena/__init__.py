@@ -10,7 +10,7 @@ import gymnasium
 from .registry import BUILT_IN, make_world
 
 # The dice kernels are meant to serve any record that has dice, which numba would warn of.
-warnings.filterwarnings("ignore", r".*has been considered a subtype of Record\(dice\[")
+warnings.filterwarnings("ignore", r"(?s).*has been considered a subtype of Record\(dice\[")
 
 for _name in BUILT_IN:
     gymnasium.register(

@@ -138,9 +138,6 @@ class World(ABC):
         # Games whose next step only begins their episode and ignores its action, as in
         # Gymnasium's NEXT_STEP mode. That step reaches no loss and no statistic.
         self.filler: Flags = np.zeros(size, bool)
-        # Games in which the last step drew lots that no action could sway, and that matter far
-        # more than any one action does.
-        self.lottery: Flags = np.zeros(size, bool)
 
     @abstractmethod
     def reset(self, games: Ints, starts: Sequence[Start]) -> None:

@@ -140,6 +140,7 @@ def _rewarding_stretches(episode: Episode, longest: int) -> Iterator[tuple[int, 
         first = peak + 1
         while first > max(peak + 1 - longest, 0) and free[first - 1]:
             first -= 1
-        if first <= peak:
+        # Pay that trickles in after a big reward would use up the cap on scraps of a step or two.
+        if first == 0 or peak + 1 - first >= longest / 2:
             free[first : peak + 1] = False
             yield peak + 1, peak + 1 - first

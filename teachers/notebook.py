@@ -71,7 +71,7 @@ def _place_of(page: Record, seen: Record, look: int, sector: int) -> tuple[float
     distance = distance_of(seen.cone_near[look, sector], SENSOR.cone_px)
     # Within a sector the angle is small enough for the first terms of its sine and cosine.
     angle = seen.cone_side[look, sector] * SECTOR_RADIANS
-    cosine, sine = 1 - angle * angle / 2, angle - angle * angle * angle / 6
+    cosine, sine = 1 - angle * angle / 2, angle - angle * angle * angle * (1 / 6)
     ahead = _SECTOR_COSINES[sector] * cosine - _SECTOR_SINES[sector] * sine
     right = _SECTOR_SINES[sector] * cosine + _SECTOR_COSINES[sector] * sine
     dx, dy = in_field(page.heading, ahead * distance, right * distance)

@@ -3,6 +3,8 @@ import os
 import pytest
 
 os.environ["SDL_VIDEODRIVER"] = "dummy"
+# Threads gain nothing at these sizes, and crawl on a busy machine.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tutelage.arena.panda.geometry import EAST, SOUTH, room
 from tutelage.arena.panda.sensor import as_records, observe
 from tutelage.arena.panda.situation import FirstIncident, FirstRush
 from tutelage.arena.panda.state import Mode
@@ -115,6 +116,33 @@ def sensed(world):
     for game, seen in enumerate(as_records(observation)):
         observe(seen, world.games[game], world.pandas[game], world.fences[game])
     return observation
+
+
+@often
+@given(seeds, st.sampled_from([10, 64, 65, 200]))
+def test_the_cone_gives_the_exact_bearing_of_the_nearest_walker(seed, pandas):
+    situation = {"pandas": pandas, "fences": 0}
+    world = begun(seed, situation)
+    places = bodies(world, situation)
+    turn = np.exp(-0.25j * np.pi * world.games["heading"])[:, None]
+    relative = (places[:, 1:] - places[:, :1]) * turn
+    walking = world.pandas["mode"][:, :pandas] == 0
+    shown = walking & (abs(relative) <= 520) & (abs(np.angle(relative, deg=True)) <= 60)
+    for seen, those, at in zip(as_records(world.observation), shown, relative, strict=True):
+        bearing = np.angle(min(at[those], key=abs, default=0)) * 4 / np.pi
+        assert seen["nearest_bearing"][0] == pytest.approx(bearing, abs=1e-5)
+
+
+@often
+@given(seeds, situations())
+def test_obstacles_are_sensed_where_they_would_stop_him(seed, situation):
+    world = begun(seed, situation)
+    for game, fences, seen in zip(
+        world.games, world.fences, as_records(world.observation), strict=True
+    ):
+        ways = (game["heading"] + np.arange(8)) % 8
+        free = [room(game, fences, game["x"], game["y"], EAST[way], SOUTH[way]) for way in ways]
+        assert seen["obstacle_near"] == pytest.approx((1 - np.array(free) / 130).clip(0), abs=1e-6)
 
 
 @often

@@ -149,7 +149,7 @@ def test_a_tables_advice_is_distinct_pairs_from_the_best_episode_on():
 
 def test_a_networks_advice_leads_up_to_the_biggest_rewards_within_the_cap():
     rewards = [0] * 100
-    rewards[29], rewards[59], rewards[64], rewards[90] = 2, 3, 1, -4
+    rewards[29], rewards[59], rewards[60], rewards[64], rewards[90] = 2, 3, 2.5, 1, -4
     lineage = Lineage(LineageSettings(cap=22, sequence=10), PANDA)
     lineage.hear(episode(rewards))
     histories = [start.history for start in lineage.sequences(None)]

@@ -10,6 +10,7 @@ from tutelage.training.learning.network_trainer import NetworkTrainer
 from tutelage.training.loop import single_threaded
 from tutelage.training.monitoring.guard import MOST_RESCUES, Guard
 from tutelage.training.monitoring.monitor import Monitor
+from tutelage.training.monitoring.probes import Probes
 from tutelage.training.processes.team import Team
 from tutelage.training.recipes.resolve import resolve
 from tutelage.training.storage.packing import pack, unpack
@@ -19,9 +20,10 @@ CLONING = 12_800
 
 
 @pytest.fixture
-def monitor(tiny):
+def monitor(tiny, request):
     """A student that has just cloned a teacher who waits 97% of the time."""
     recipe = tiny(
+        ladder=getattr(request, "param", None),
         student={"memory": 0},
         learning={"reward_scale": 1},
         watching={"probes": True, "guard": True, "episodes": 16},
@@ -90,3 +92,35 @@ def test_a_statue_that_outscores_its_clone_is_still_a_statue():
     assert not guard.is_statue(80, 3)
     guard.set_bar(still=10, teacher=5)
     assert guard.bar == -math.inf
+
+
+@pytest.mark.parametrize(
+    "monitor",
+    [{"rungs": [{"name": "low"}], "gate": {"threshold": 1e6, "episodes": 2}, "check_every": 1}],
+    indirect=True,
+)
+def test_below_the_top_of_a_ladder_standing_still_is_no_collapse(monitor):
+    freeze(monitor)
+    assert finish(monitor)["probe/move_mass"] < 1e-6
+    assert [event["kind"] for event in monitor.events] == ["held"]
+
+
+def test_a_statue_is_caught_by_its_own_strides_when_the_probe_rows_flatter_it(tiny, monkeypatch):
+    flattering = {"probe/move_mass": 0.15, "probe/teacher_moves": 0.15}
+    monkeypatch.setattr(Probes, "measure", lambda _: flattering)
+    phases = [{"objective": "reinforce", "steps": 256, "learning_rate": 0}]
+    job = resolve(tiny(watching={"probes": True, "guard": True, "episodes": 8}, phases=phases))
+    watching = Monitor(NetworkTrainer(job, make_world(job.env, 8), Team()))
+    freeze(watching)
+    finish(watching)
+    assert [event["kind"] for event in watching.events] == ["collapse"]
+
+
+def test_an_untaught_student_is_not_taken_back_to_its_random_beginning(tiny):
+    phases = [{"objective": "reinforce", "steps": 256, "learning_rate": 0}]
+    watched = {"probes": True, "guard": True, "episodes": 8}
+    job = resolve(tiny(teacher="none", watching=watched, phases=phases))
+    watching = Monitor(NetworkTrainer(job, make_world(job.env, 8), Team()))
+    freeze(watching)
+    assert finish(watching)["development/move_share"] == 0
+    assert not watching.events

@@ -148,3 +148,14 @@ def test_torchrun_gives_the_same_student_as_local_workers(tiny, tmp_path):
     assert {address.ip for address in addresses} == {"127.0.0.1"}
     local, launched = ((tmp_path / run / STUDENT).read_bytes() for run in ("local", "launched"))
     assert local == launched
+
+
+@pytest.mark.parametrize("one_machine", [True, False])
+def test_every_member_gets_the_sum(one_machine):
+    def task(team):
+        team._one_machine = one_machine
+        total = team.add_up(torch.full((300_000,), 10.0**team.rank))
+        return team.gather({"sums": total.unique().tolist()})
+
+    with launch.local_team(3, task) as team:
+        assert task(team) == [{"sums": [111]}] * 3

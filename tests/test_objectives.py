@@ -14,6 +14,7 @@ from tutelage.students.choices import Dials, Picks
 from tutelage.students.encoder import Normaliser
 from tutelage.students.network import ILLEGAL, Network
 from tutelage.students.shape import Shape
+from tutelage.training.learning import muon
 from tutelage.training.learning.model import Model
 from tutelage.training.learning.objectives import (
     Blend,
@@ -189,3 +190,20 @@ def test_bfloat16_gradients_are_close_to_float32s(begin_chance):
     found, exact = (gradients(network, network(*window).scores) for network in (low, full))
     for ours, theirs in zip(found, exact, strict=True):
         assert (ours.float() - theirs).norm() < 0.03 * theirs.norm()
+
+
+@pytest.mark.parametrize("halved", [False, True])
+def test_batched_muon_steps_as_torchs_does(monkeypatch, halved):
+    monkeypatch.setattr(muon, "has_fast_bfloat16", lambda: halved)
+    torch.manual_seed(0)
+    shapes = [(8, 20), (32, 8), (8, 8), (5, 12)]
+    ours, theirs = ([torch.zeros(shape) for shape in shapes] for _ in range(2))
+    batched = muon.Muon(ours)
+    plain = torch.optim.Muon(theirs, **batched.defaults)
+    for _ in range(3):
+        for one, other in zip(ours, theirs, strict=True):
+            one.grad = other.grad = torch.randn_like(one)
+        batched.step()
+        plain.step()
+    for one, other in zip(ours, theirs, strict=True):
+        assert (one - other).norm() < 0.05 * other.norm()

@@ -201,9 +201,10 @@ def test_training_gating_development_and_evaluation_never_share_an_episode(
     assert len(set.union(*played.values())) == sum(map(len, played.values()))
 
 
-def test_the_kernel_cache_notices_a_change_in_another_file(tmp_path):
+@pytest.mark.parametrize("rules", ["rules.py", "rules/__init__.py"])
+def test_the_kernel_cache_notices_a_change_in_another_file(tmp_path, rules):
     package = tmp_path / "game"
-    package.mkdir()
+    (package / rules).parent.mkdir(parents=True)
     (package / "step.py").write_text(
         "from tutelage.arena.kernel import kernel\nfrom .rules import PRICE\n"
         "@kernel\ndef price():\n    return PRICE\n"
@@ -211,7 +212,7 @@ def test_the_kernel_cache_notices_a_change_in_another_file(tmp_path):
     command = [sys.executable, "-B", "-c", "import game.step; print(game.step.price())"]
     environment = os.environ | {"TUTELAGE_CACHE": str(tmp_path / "cache")}
     for price in (1, 2):
-        (package / "rules.py").write_text(f"PRICE = {price}\n")
+        (package / rules).write_text(f"PRICE = {price}\n")
         assert int(subprocess.check_output(command, cwd=tmp_path, env=environment)) == price
     assert list(tmp_path.glob("cache/**/*.nbi")) and not list(package.rglob("*.nbi"))
 

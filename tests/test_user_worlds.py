@@ -16,6 +16,7 @@ from tutelage.arena.user import guard, single
 from tutelage.arena.user.codec import ActionCodec, ObservationCodec, to_json
 from tutelage.arena.user.world import user_world
 from tutelage.arena.world import History, Start
+from tutelage.teachers.baselines import Still
 from tutelage.teachers.user import user_teacher
 
 
@@ -353,3 +354,27 @@ def test_a_class_teacher_is_fresh_in_each_episode():
             return 5 + (self.calls == observation[0] + 1)
 
     assert {row[2] for row in play(begun(vector(AutoresetMode.NEXT_STEP)), Remembers, 20)} == {6}
+
+
+def test_still_rests_every_part_of_an_action():
+    class Stick(gym.Env):
+        observation_space = spaces.Discrete(1)
+        action_space = spaces.MultiDiscrete([3, 2], start=[-1, 0])
+
+        def reset(self, *, seed=None, options=None):
+            return 0, {}
+
+    world = user_world(Stick, 2)
+    assert world.action_codec.decode(Still(world).decide(None, None)).tolist() == [[0, 0]] * 2
+
+
+def test_still_moves_only_when_the_mask_forbids_standing():
+    class Resting(Counter):
+        hold_actions = (6,)
+
+    world, taken = user_world(lambda: Resting(least=5, mask="method"), 1), []
+    world.reset(np.arange(1), [Start(0)])
+    for _ in range(3):
+        world.step(action := Still(world).decide(None, None))
+        taken.append(action.item())
+    assert taken == [1, 0, 1]

@@ -20,6 +20,7 @@ from .learning.network_trainer import NetworkTrainer
 from .learning.precision import has_fast_bfloat16
 from .learning.trainer import Job, Trainer
 from .monitoring.monitor import Monitor, stopped_early
+from .processes.memory import keeping_memory
 from .processes.team import Team
 from .storage.checkpoints import Checkpoint, CheckpointError, read_checkpoint
 from .storage.journal import Journal
@@ -143,6 +144,7 @@ def work(
     """Train from the run's checkpoint, if it has one, until the budget ends or a stop is asked."""
     with ExitStack() as stack:
         stack.enter_context(single_threaded())
+        stack.enter_context(keeping_memory())
         stop = stack.enter_context(_stop_requests())
         games = team.share(job.recipe.learning.games)
         world = stack.enter_context(closing(make_world(job.env, games)))

@@ -41,7 +41,6 @@ class Record:
         self.ended: Flags = np.zeros(done, bool)
         self.live: Flags = np.zeros(done, bool)  # not a filler step
         self.own: Flags = np.zeros(done, bool)  # the actor chose the action
-        self.lottery: Flags = np.zeros(done, bool)  # as `World.lottery`
 
     def keep_observation(self, row: int, observation: Floats) -> None:
         self.observation[row] = observation
@@ -136,7 +135,6 @@ class Rollout:
             record.action[row], record.label[row] = action, label
             record.reward[row], record.ended[row] = world.reward, ended
             record.live[row], record.own[row] = live, own & live
-            record.lottery[row] = world.lottery
         transitions = int(np.count_nonzero(live))
         if transitions < world.size:
             self._wake_players(np.flatnonzero(~live))

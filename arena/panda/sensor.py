@@ -15,6 +15,7 @@ from .geometry import (
     SOUTH,
     clear_of_fence,
     clear_of_walls,
+    fence_axes,
     hidden,
     in_frame,
     length,
@@ -223,7 +224,11 @@ def _sense_obstacles(seen: Record, game: Record, fences: Array) -> None:
     for index in range(game.fences):
         fence = fences[index]
         if not clear_of_fence(fence, x, y, SENSOR.periphery_px):
-            for way in range(8):
+            # Only three of the eight ways lead toward it.
+            across, _ = fence_axes(fence, x, y)
+            squarely = 2 * (not fence.upright) + 4 * (across > fence.across)
+            for turn in range(-1, 2):
+                way = (squarely + turn) & 7
                 free = room_to_fence(fence, x, y, EAST[way], SOUTH[way])
                 _show_obstacle(seen, (way - heading) & 7, free)
 

@@ -51,13 +51,10 @@ def _step_all(
     seen: Array,
     reward: Floats,
     truncated: Flags,
-    lottery: Flags,
 ) -> None:
     for index in range(len(games)):
         game = games[index]
-        due = game.next_incident
         reward[index] = _step_game(game, pandas[index], fences[index], actions[index, 0])
-        lottery[index] = game.next_incident != due  # an incident has begun
         truncated[index] = game.tick >= RULES.episode_decisions
         observe(seen[index], game, pandas[index], fences[index])
 
@@ -129,8 +126,9 @@ class PandaWorld(World):
     def step(self, actions: Array) -> None:
         actions = ACTIONS.checked(actions, self.size)
         self.observation.fill(0)
-        results = self._seen, self.reward, self.truncated, self.lottery
-        _step_all(self.games, self.pandas, self.fences, actions, *results)
+        _step_all(
+            self.games, self.pandas, self.fences, actions, self._seen, self.reward, self.truncated
+        )
 
     def check_situation(self, situation: Mapping[str, Any], source: str) -> None:
         Situation.parse(situation, source)

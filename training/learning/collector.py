@@ -78,9 +78,8 @@ class Collector:
         self.rollout.look(record, self._learning.window)
         tensors = {name: self._tensor(array) for name, array in vars(record).items()}
         tensors["reward"] = tensors["reward"] * self._learning.reward_scale
-        lottery = tensors.pop("lottery") & self._learning.skip_lotteries
         unused = self._end_value[:0]
-        judged = self._judge(tensors, lottery, readings) if valued else (unused,) * 3
+        judged = self._judge(tensors, readings) if valued else (unused,) * 3
         return Windows(
             memory=memory,
             end_value=self._end_value,
@@ -102,20 +101,20 @@ class Collector:
         return torch.cat(values), torch.cat(log_probabilities)
 
     def _judge(
-        self, played: dict[str, Tensor], lottery: Tensor, readings: list[Reading]
+        self, played: dict[str, Tensor], readings: list[Reading]
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Log-probabilities of the actions, λ-returns, and normalised advantages."""
         self.values, log_probability = self._reread(played, readings)
-        ended, credited = played["ended"], played["own"] & ~lottery
+        ended, own = played["ended"], played["own"]
         after = torch.cat([self.values[1:], self._value_now()[None]])
         after = torch.where(ended, self._end_value, after)
-        # What follows somebody else's action, or a lottery, is not the student's doing.
-        cut = ended | ~credited.roll(-1, 0)
+        # What follows somebody else's action is not the student's return.
+        cut = ended | ~own.roll(-1, 0)
         learning = self._learning
         target = lambda_returns(played["reward"], after, cut, learning.discount, learning.trace)
         advantage = target - self.values
-        count = credited.sum().clamp(min=1)
-        advantage = (advantage - (advantage * credited).sum() / count) * credited
+        count = own.sum().clamp(min=1)
+        advantage = (advantage - (advantage * own).sum() / count) * own
         spread = (advantage.square().sum() / count).sqrt()
         advantage /= spread.clamp(min=learning.least_advantage) + 1e-8
         return log_probability, target, advantage

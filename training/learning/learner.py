@@ -49,7 +49,7 @@ class Learner:
         gradients = torch.autograd.grad(loss, self._working, materialize_grads=True)
         self._gradient.copy_(torch.cat([gradient.flatten() for gradient in gradients]))
         if self._team.size > 1:
-            self._gradient.copy_(self._team.add_up(self._gradient.cpu()) / self._team.size)
+            self._gradient.copy_(self._team.add_up(self._gradient.cpu())).div_(self._team.size)
         norm = float(self._gradient.norm())
         if not math.isfinite(norm):
             raise DivergedError(

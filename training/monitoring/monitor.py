@@ -137,8 +137,9 @@ class Monitor:
             self.note("enough", f"Stopping early: it has scored {enough:g} twice in a row.")
 
     def _find_bar(self) -> None:
+        """With no teacher to reteach it, a student that has yet to learn is better left alone."""
         job, guide = self.trainer.job, guide_of(self.trainer.job)
-        if self.guard.bar is None and guide is not None:
+        if self.guard.bar is None and job.teacher != "none":
             makers = [find_player(name, job.env, trust=True).make for name in ("still", guide)]
             world = self.trainer.world
             self.guard.set_bar(*(self.examiner.develop(m).figures(world)["score"] for m in makers))

@@ -19,16 +19,16 @@ from torch import distributed
 
 from ...arena.errors import UserError
 from . import worker
+from .star import LOOPBACK
 from .team import PATIENCE, MemberLostError, Team
 
 dist: Any = distributed  # it declares few of its names for type checkers
 
-_LOOPBACK = "127.0.0.1"
 # Members connect only once all of them are up.
 _CONNECTING = datetime.timedelta(minutes=1)
 
 
-def _group(store: Any, rank: int, size: int, address: str = _LOOPBACK) -> Any:
+def _group(store: Any, rank: int, size: int, address: str = LOOPBACK) -> Any:
     """A gloo group that listens on `address` alone."""
     gloo = dist.ProcessGroupGloo
     options = gloo._Options()
@@ -142,12 +142,11 @@ def _address_toward(host: str, port: int) -> str:
         return str(probe.getsockname()[0])
 
 
-def _join_launched(rank: int, size: int) -> Any:
+def _join_launched(rank: int, size: int, one_machine: bool) -> Any:
     host, port = os.environ["MASTER_ADDR"], int(os.environ["MASTER_PORT"])
-    one_machine = int(os.environ["LOCAL_WORLD_SIZE"]) == size
     torchrun_serves = os.environ.get("TORCHELASTIC_USE_AGENT_STORE") == "True"
     if one_machine and not torchrun_serves:
-        host = _LOOPBACK
+        host = LOOPBACK
     serves = rank == 0 and not torchrun_serves
     # Left to itself, a TCPStore listens on every interface.
     listener = socket.create_server((host, port)).detach() if serves else None
@@ -155,7 +154,7 @@ def _join_launched(rank: int, size: int) -> Any:
     attempt = dist.PrefixStore(f"tutelage/{os.environ['TORCHELASTIC_RESTART_COUNT']}", store)
     attempt.set(f"ready {rank}", "")
     attempt.wait([f"ready {member}" for member in range(size)])
-    return _group(attempt, rank, size, _LOOPBACK if one_machine else _address_toward(host, port))
+    return _group(attempt, rank, size, LOOPBACK if one_machine else _address_toward(host, port))
 
 
 @functools.cache
@@ -163,5 +162,5 @@ def launched_team() -> Team | None:
     """The team that `torchrun` started, if it did."""
     if (size := launched_size()) is None:
         return None
-    rank = int(os.environ["RANK"])
-    return Team(rank, size, functools.partial(_join_launched, rank, size))
+    rank, one_machine = int(os.environ["RANK"]), int(os.environ["LOCAL_WORLD_SIZE"]) == size
+    return Team(rank, size, functools.partial(_join_launched, rank, size, one_machine), one_machine)

@@ -14,6 +14,7 @@ from torch import Tensor
 from ...arena.errors import UserError
 from ...arena.world import State
 from ..storage.packing import pack, unpack
+from .star import Star
 
 # A member may spend long alone, in a slow game.
 PATIENCE = datetime.timedelta(hours=1)
@@ -27,11 +28,19 @@ class MemberLostError(UserError):
 class Team:
     """Every member makes the same calls in the same order. `Team()` is one process alone."""
 
-    def __init__(self, rank: int = 0, size: int = 1, connect: Callable[[], Any] = object) -> None:
+    def __init__(
+        self,
+        rank: int = 0,
+        size: int = 1,
+        connect: Callable[[], Any] = object,
+        one_machine: bool = True,
+    ) -> None:
         self.rank, self.size = rank, size
         # Called for the first message, so that nobody waits while the others start up.
         self._connect = connect
         self._group: Any = None
+        self._one_machine = one_machine
+        self._star: Star | None = None
 
     @property
     def leads(self) -> bool:
@@ -43,8 +52,15 @@ class Team:
 
     def add_up(self, tensor: Tensor) -> Tensor:
         """Sum in place over the team."""
-        if self.size > 1:
-            self._call("allreduce", tensor)
+        if self.size == 1:
+            return tensor
+        if not self._one_machine:
+            return self._call("allreduce", tensor)
+        try:
+            self._star = self._star or Star(self.rank, self.size, self.gather)
+            self._star.add_up(tensor)
+        except OSError as error:
+            raise MemberLostError from error
         return tensor
 
     def totals(self, *counts: int) -> list[int]:
@@ -74,7 +90,9 @@ class Team:
 
     def leave(self) -> None:
         """Hang up, so that nobody waits for this member any longer."""
-        self._group = None
+        if self._star:
+            self._star.close()
+        self._group = self._star = None
 
     def _send(self, state: State, rank: int) -> None:
         content = torch.frombuffer(bytearray(pack(state)), dtype=torch.uint8)

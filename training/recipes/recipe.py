@@ -108,8 +108,6 @@ class Learning(Settings):
     least_advantage: Weight = 0.0
     # "privileged" adds a training-only critic that sees the student's features and the true state.
     critic: Annotated[Literal["student", "privileged"], KEYWORD] = "student"
-    # Credit no action with a step on which the world drew lots, such as an incident's start.
-    skip_lotteries: bool = False
     foresight: Weight = 0.0
     # Trust a label by (how well an imitation-only head predicts it) to this power; 0 trusts all.
     doubt: Weight = 0.0

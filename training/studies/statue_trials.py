@@ -27,6 +27,17 @@ from ..recipes.resolve import merged, resolve
 
 # Plain PPO has no KL to the clone, so the arm that reverses it is given a light one.
 ANCHOR = {"anchor": (0.01, 0), "fade_over": 1 / 3}
+# Written out, so that tuning the default recipe leaves the study as it is.
+_PROTECTED_LEARNING = {
+    **{"games": 1024, "window": 80, "optimiser": "muon", "discount": 0.995, "trace": 0.8},
+    **{"value_weight": 1.0, "critic": "privileged", "foresight": 3.0},
+}
+_PROTECTED_PHASES: list[dict[str, Any]] = [
+    {"objective": "warm_up", "steps": 1, "learning_rate": 4e-3, "minibatch": 32}
+    | {"teacher_share": 0.5},
+    {"objective": "reinforce", "steps": 5, "learning_rate": (4e-3, 0)}
+    | {"pull": (0.1, 0), "fade_over": 0.5},
+]
 PUSH = 0.2
 EPISODES = 512
 _GRID = 40
@@ -72,12 +83,9 @@ def _clone(teacher: str, seed: int, quick: bool) -> State:
 
 def _hand_off(arm: Arm, seed: int, quick: bool) -> Job:
     phases = [_preset("statue")["phases"][-1] | (ANCHOR if arm.anchored else {})]
-    learning = arm.learning
+    learning: Mapping[str, Any] = arm.learning
     if arm.protected:
-        # The default recipe's own, but its protection would be a blink if it were scaled down too.
-        *_, warm_up, reinforce = _preset("default")["phases"]
-        phases = [warm_up | {"steps": 1}, reinforce | {"steps": 5, "fade_over": 0.5}]
-        learning = _preset("default")["learning"]
+        phases, learning = _PROTECTED_PHASES, _PROTECTED_LEARNING
     changes: dict[str, Any] = {"teacher": arm.teacher, "phases": phases, "learning": learning}
     if arm.ladder:
         changes["ladder"] = read_ladder("arena").model_dump() | {"check_every": 1 / _GATE_CHECKS}
