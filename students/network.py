@@ -101,7 +101,8 @@ class Network(nn.Module):
         recalled, output, cell = torch.lstm(
             encoded, before, weights, True, 1, 0.0, self.training, False, False
         )
-        return recalled, torch.stack([output[0].float(), cell[0]], 1)
+        # Stored part by part, so that the next step takes each without a copy.
+        return recalled, torch.cat([output.float(), cell]).transpose(0, 1)
 
     def _recall_in_pieces(
         self, encoded: Tensor, memory: Tensor, first: Flags

@@ -11,8 +11,8 @@ from ...training.train import train
 from .timing import GAMES, WINDOW, Figure, Session, pace, ppo_recipe
 
 _ROUND = GAMES * WINDOW
-# By width: a few seconds of each.
-_OUR_ROUNDS = {64: 90, 128: 50}
+# By width. A run is probed 100 times however long it is, so ours are not made very short.
+_OUR_ROUNDS = {64: 150, 128: 60}
 _PEERS_ROUNDS = {64: 10, 128: 7}
 
 
