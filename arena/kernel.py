@@ -19,7 +19,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_RELATIVE_IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\w+)", re.MULTILINE)
+_RELATIVE_IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def cache_root() -> Path:
@@ -36,9 +36,10 @@ def source_key(file: Path) -> str:
         if path in sources or not path.is_file():
             continue
         sources[path] = path.read_text(encoding="utf-8")
-        for dots, module, name in _RELATIVE_IMPORT.findall(sources[path]):
+        for dots, module, names in _RELATIVE_IMPORT.findall(sources[path]):
             target = path.parents[len(dots) - 1].joinpath(*module.split("."))
-            waiting += [target.with_suffix(".py"), target / "__init__.py", target / f"{name}.py"]
+            waiting += [target.with_suffix(".py"), target / "__init__.py"]
+            waiting += [target / f"{name}.py" for name in re.findall(r"\w+", names)]
     checks = f"bounds checked: {numba.config.BOUNDSCHECK}"
     return hashlib.sha256("".join([checks, *sources.values()]).encode()).hexdigest()[:16]
 

@@ -14,6 +14,7 @@ import pytest
 import torch
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
+from tutelage.arena.kernel import source_key
 from tutelage.arena.panda.world import PandaWorld
 from tutelage.arena.registry import make_world
 from tutelage.arena.seeds import Purpose, episode_seeds, stream
@@ -215,6 +216,19 @@ def test_the_kernel_cache_notices_a_change_in_another_file(tmp_path, rules):
         (package / rules).write_text(f"PRICE = {price}\n")
         assert int(subprocess.check_output(command, cwd=tmp_path, env=environment)) == price
     assert list(tmp_path.glob("cache/**/*.nbi")) and not list(package.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["from .rules import (\n    PRICE,\n)", "from . import other, rules", "  from .rules import X"],
+)
+def test_the_cache_key_follows_every_form_of_import(tmp_path, line):
+    (tmp_path / "step.py").write_text(line)
+    keys = set()
+    for price in (1, 2):
+        (tmp_path / "rules.py").write_text(f"PRICE = {price}")
+        keys.add(source_key.__wrapped__(tmp_path / "step.py"))
+    assert len(keys) == 2
 
 
 def test_training_uses_one_thread_and_gives_the_others_back(tiny, tmp_path):

@@ -98,6 +98,7 @@ def _collide(game: Record, pandas: Array, fences: Array, rusher: Record) -> None
         return
     for index in range(game.pandas):
         other = pandas[index]
+        # A reach below zero spares it, without a branch that would be mispredicted.
         reach = RULES.floors_roamer_px if other.mode == Mode.WALKING else -1.0
         if _reaches(game, fences, rusher, other.x, other.y, reach):
             shortest, longest = RULES.roamer_floored_decisions
