@@ -61,15 +61,20 @@ class _CompileNotice(numba.core.event.Listener):  # type: ignore[misc]
 numba.core.event.register("numba:compile", _CompileNotice())
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """A compiled function that allocates nothing, so arrays pass without reference counting."""
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_root() / source_key(Path(function.__code__.co_filename)))
-    compiled = numba.njit(cache=True, error_model="numpy", _nrt=False, forceinline=True)
+    compiled = numba.njit(cache=True, error_model="numpy", _nrt=False, forceinline=True, **options)
     try:
         return cast(Function, compiled(function))
     finally:
         numba.config.CACHE_DIR = users_folder
+
+
+def loose_kernel(function: Function) -> Function:
+    """One that may fuse multiplications with additions, so its last bits vary by processor."""
+    return kernel(function, fastmath={"contract"})
 
 
 @kernel

@@ -84,12 +84,12 @@ class Encoder(nn.Module):
         self.size = (inputs, *widths)[-1]
 
     def forward(self, observation: Tensor, dtype: torch.dtype) -> Tensor:
+        """The inputs of `layers`."""
         if self.parts:
             observation = torch.cat(list(self._read_parts(observation, dtype)), -1)
         elif self.normaliser is not None:
             observation = self.normaliser(observation)
-        encoded: Tensor = self.layers(observation.to(dtype))
-        return encoded
+        return observation.to(dtype)
 
     def _read_parts(self, observation: Tensor, dtype: torch.dtype) -> Iterator[Tensor]:
         assert self.normaliser is not None

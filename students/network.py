@@ -3,18 +3,16 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..arena.world import Array, Flags, WorldSpec
 from .choices import Choices, Dials, Picks
 from .encoder import Encoder, dense_layers
+from .passes import PLAIN, Pass
 from .shape import Shape
 
 ILLEGAL = -1e9
-# Packed batches are padded to a multiple of this, since each new shape is compiled afresh.
-_COLUMN_BLOCK = 16
 
 
 class Reading(NamedTuple):
@@ -70,62 +68,25 @@ class Network(nn.Module):
         memory: Tensor,
         first: Flags | None = None,
         allowed: Tensor | None = None,
+        by: Pass = PLAIN,
     ) -> Reading:
         """Read observations [time, games, size]. Memory is cleared where `first` [time, games].
 
         `memory` is used as it is for the first step: whoever stored it has cleared it.
         """
-        features = encoded = self.encoder(observation, self.output.weight.dtype)
+        weight = self.output.weight
+        features = encoded = by.dense(self.encoder.layers, self.encoder(observation, weight.dtype))
         if self.lstm is not None:
-            if first is not None and first[1:].any():
-                features, memory = self._recall_in_pieces(encoded, memory, first)
-            else:
-                features, memory = self._recall(encoded, memory)
+            features, memory = by.recall(self.lstm, encoded, memory, first)
             if self.shape.head:
                 features = torch.cat([encoded, features], -1)
-        features = self.head(features)
-        outputs = self.output(features).float()
+        features = by.dense(self.head, features)
+        outputs = nn.functional.linear(features, weight, self.output.bias).float()
         scores = outputs[..., : self.options]
         if allowed is not None:
             scores = scores.masked_fill(~allowed, ILLEGAL)
         value = scores.amax(-1) if self.is_q else outputs[..., -1]
         return Reading(scores, value, features, memory)
-
-    def _recall(self, encoded: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-        assert self.lstm is not None
-        # The cell stays in float32, or slow counts would round away.
-        output, cell = memory[None].unbind(2)
-        before = output.to(encoded.dtype).contiguous(), cell.contiguous()
-        # What the module calls, without its checks, which are a tenth of a single step.
-        weights = tuple(self.lstm.all_weights[0])
-        recalled, output, cell = torch.lstm(
-            encoded, before, weights, True, 1, 0.0, self.training, False, False
-        )
-        # Stored part by part, so that the next step takes each without a copy.
-        return recalled, torch.cat([output.float(), cell]).transpose(0, 1)
-
-    def _recall_in_pieces(
-        self, encoded: Tensor, memory: Tensor, first: Flags
-    ) -> tuple[Tensor, Tensor]:
-        """Give each episode that begins mid-window a column of its own, with a blank memory.
-
-        The last step's memory is not tracked, so what is returned for it is empty.
-        """
-        steps, games = first.shape
-        begins = first.copy()
-        begins[0] = False
-        time = np.arange(steps)[:, None]
-        began_at = np.maximum.accumulate(begins * time)
-        new_column = games - 1 + begins.cumsum().reshape(steps, games)
-        column = np.where(began_at > 0, np.take_along_axis(new_column, began_at, 0), range(games))
-        extra = -(-int(begins.sum()) // _COLUMN_BLOCK) * _COLUMN_BLOCK
-        rows = torch.from_numpy((time - began_at) * (games + extra) + column).to(self.device)
-        packed = encoded.new_zeros(steps * (games + extra), encoded.shape[-1])
-        packed = packed.index_copy(0, rows.flatten(), encoded.flatten(0, 1))
-        memory = torch.cat([memory, self.blank_memory(extra)])
-        recalled, _ = self._recall(packed.unflatten(0, (steps, -1)), memory)
-        recalled = recalled.flatten(0, 1).index_select(0, rows.flatten())
-        return recalled.unflatten(0, (steps, games)), memory[:0]
 
     def choices(self, scores: Tensor) -> Choices:
         if self.log_spread is not None:

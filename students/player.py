@@ -7,6 +7,9 @@ from ..arena.dice import Dice
 from ..arena.world import Array, Floats, Ints, Player, State, World
 from .choices import Picks
 from .network import ILLEGAL, Network, Reading
+from .passes import PLAIN, Pass
+from .stepping import Step, can_step
+from .tape import Tape
 
 
 class StudentPlayer(Player):
@@ -19,6 +22,8 @@ class StudentPlayer(Player):
         self.memory = network.blank_memory(world.size)
         self.reading: Reading  # of the last decision
         self.wish: Array  # the last action, before dials were clipped
+        self.tape: Tape | None = None  # on which to keep its decisions
+        self._step = Step() if can_step(network) else PLAIN
         self._world = world
         self._dice = Dice(world.size, world.spec.actions.parts + network.is_q)
 
@@ -27,19 +32,18 @@ class StudentPlayer(Player):
         self._dice.seed(games, seeds)
 
     @torch.no_grad()
-    def read(self, observation: Floats) -> Reading:
+    def read(self, observation: Floats, by: Pass | None = None) -> Reading:
         """Read one step without remembering it."""
         device = self.network.device
         allowed = None
         if self._world.spec.masked:
             allowed = torch.from_numpy(self._world.allowed[None]).to(device)
         inputs = torch.from_numpy(observation[None]).to(device)
-        reading: Reading = self.network.forward(inputs, self.memory, allowed=allowed)
-        return reading
+        return self.network.forward(inputs, self.memory, allowed=allowed, by=by or self._step)
 
     @torch.no_grad()
     def decide(self, observation: Floats, last_action: Array) -> Array:
-        self.reading = self.read(observation)
+        self.reading = self.read(observation, self.tape)
         self.memory = self.reading.memory
         scores = self.reading.scores[0]
         choices = self.network.choices(scores)

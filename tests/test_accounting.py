@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
+import torch
 
 from tutelage.arena.errors import UserError
 from tutelage.arena.registry import make_world
@@ -116,3 +117,18 @@ def test_the_arena_mirrors_strides_and_rolls():
     twin = dict(zip(spec.actions.names, [spec.actions.names[i] for i in twins(spec)], strict=True))
     assert (twin["hold"], twin["stride_ahead"]) == ("hold", "stride_ahead")
     assert (twin["stride_left"], twin["roll_ahead_right"]) == ("stride_right", "roll_ahead_left")
+
+
+def test_a_student_is_scored_on_one_thread_and_the_users_setting_comes_back():
+    seen = set()
+
+    def bot(observation):
+        seen.add(torch.get_num_threads())
+        return 0
+
+    torch.set_num_threads(2)
+    try:
+        evaluate(bot, "CartPole-v1", episodes=1)
+        assert (seen, torch.get_num_threads()) == ({1}, 2)
+    finally:
+        torch.set_num_threads(1)

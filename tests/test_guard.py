@@ -7,11 +7,11 @@ import torch
 
 from tutelage.arena.registry import make_world
 from tutelage.training.learning.network_trainer import NetworkTrainer
-from tutelage.training.loop import single_threaded
 from tutelage.training.monitoring.guard import MOST_RESCUES, Guard
 from tutelage.training.monitoring.monitor import Monitor
 from tutelage.training.monitoring.probes import Probes
 from tutelage.training.processes.team import Team
+from tutelage.training.processes.threads import single_threaded
 from tutelage.training.recipes.resolve import resolve
 from tutelage.training.storage.packing import pack, unpack
 

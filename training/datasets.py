@@ -25,7 +25,7 @@ from ..students.shape import Shape
 from ..students.store import Card, build_network, read_student, save_student
 from .demonstrations import dataset_spaces
 from .learning.learner import Learner
-from .loop import single_threaded
+from .processes.threads import single_threaded
 
 _SHAPE = Shape(encoder=(128,), memory=64, head=(64,))
 _EPISODES_AT_ONCE, _WINDOW = 16, 32

@@ -9,6 +9,7 @@ import numpy as np
 from ..arena.seeds import Purpose, episode_seeds, stream
 from ..arena.world import Array, Ints, Player, Start, World
 from ..curriculum.base import Outcome
+from .processes.threads import single_threaded
 from .rollout import Rollout
 
 
@@ -97,6 +98,7 @@ def play_episodes(
     quota = Quota(world, starts, keep_moves)
     if starts:
         rollout = Rollout(world, player, quota)
-        while not quota.met:
-            rollout.step()
+        with single_threaded():
+            while not quota.met:
+                rollout.step()
     return quota

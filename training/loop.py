@@ -11,8 +11,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from ..arena.registry import make_world
 from ..arena.world import World
 from .learning.learner import DivergedError
@@ -22,6 +20,7 @@ from .learning.trainer import Job, Trainer
 from .monitoring.monitor import Monitor, stopped_early
 from .processes.memory import keeping_memory
 from .processes.team import Team
+from .processes.threads import single_threaded
 from .storage.checkpoints import Checkpoint, CheckpointError, read_checkpoint
 from .storage.journal import Journal
 from .storage.runs import RECIPE
@@ -56,16 +55,6 @@ def make_trainer(job: Job, world: World, team: Team) -> Trainer:
 
         return TableTrainer(job, world, team)
     return NetworkTrainer(job, world, team)
-
-
-@contextmanager
-def single_threaded() -> Iterator[None]:
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 @contextmanager

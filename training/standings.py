@@ -5,7 +5,6 @@ from pathlib import Path
 
 from ..arena.registry import PANDA
 from .evaluation import Evaluation, evaluate
-from .loop import single_threaded
 from .train import read_recipe
 
 
@@ -15,6 +14,5 @@ def standings(run: Path) -> list[Evaluation]:
     rivals = ["expert", "honest", "still"] if recipe.env == PANDA else []
     if recipe.teacher not in (*rivals, "none"):
         rivals.append(recipe.teacher)
-    with single_threaded():
-        student, *others = (evaluate(player, recipe.env) for player in (run, *rivals))
+    student, *others = (evaluate(player, recipe.env) for player in (run, *rivals))
     return [dataclasses.replace(student, player="student"), *others]

@@ -11,9 +11,9 @@ from tutelage.arena.panda.rules import ACTIONS, RULES
 from tutelage.arena.panda.world import PandaWorld
 from tutelage.arena.seeds import Purpose
 from tutelage.training.episodes import Quota, fresh_starts
-from tutelage.training.loop import single_threaded
 from tutelage.training.monitoring.sightings import incident_of
 from tutelage.training.players import find_player
+from tutelage.training.processes.threads import single_threaded
 from tutelage.training.rollout import Record, Rollout
 
 GAMES = 512

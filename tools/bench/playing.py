@@ -86,11 +86,9 @@ def gymnasium_faces(session: Session) -> Iterator[Figure]:
 
 def evaluate(session: Session) -> Iterator[Figure]:
     from ...training import evaluation
-    from ...training.loop import single_threaded
 
     def transitions(player: object, episodes: int) -> int:
-        with single_threaded():
-            return evaluation.evaluate(player, episodes=episodes).transitions
+        return evaluation.evaluate(player, episodes=episodes).transitions
 
     players = {"honest": "honest", "student": session.student}
     for (name, player), episodes in itertools.product(

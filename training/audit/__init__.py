@@ -18,9 +18,9 @@ from ...arena.world import ActionSpec
 from ...curriculum.gate import mean_margin
 from ..learning.network_trainer import NetworkTrainer
 from ..learning.trainer import Job
-from ..loop import single_threaded
 from ..players import SCRIPTED, find_player
 from ..processes.team import Team
+from ..processes.threads import single_threaded
 from ..recipes.recipe import FORMAT
 from ..recipes.resolve import resolve
 from ..recipes.survey import fit_seconds, survey

@@ -68,7 +68,7 @@ def gather_clues(trainer: NetworkTrainer, rounds: int, seconds: float) -> Clues:
     for _ in paced(rounds, seconds):
         played = trainer.collector.collect(None, valued=False)
         reading = read(student, played, len(played.action))
-        seen = student.encoder(played.observation, reading.features.dtype)
+        seen = student.encoder.layers(student.encoder(played.observation, reading.features.dtype))
         action = played.action
         if actions.choices:
             taken = torch.from_numpy(options_of(action.numpy(), actions))

@@ -19,9 +19,9 @@ from ...students.store import Card, build_network, read_student
 from ..episodes import fresh_starts
 from ..evaluation import games_for
 from ..learning.trainer import Job
-from ..loop import single_threaded
 from ..monitoring.probe_rows import guide_of, play_rows
 from ..players import find_player, student_maker
+from ..processes.threads import single_threaded
 from ..recipes.survey import survey
 from ..storage.packing import unpack
 from ..storage.runs import CHECKPOINT, STUDENT, existing_run, read_history

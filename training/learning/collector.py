@@ -1,5 +1,8 @@
 """Has a neural student play one window in every game, and works out returns and advantages."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,9 +10,10 @@ from torch import Tensor
 from ...arena.world import Flags, Floats, Player, World
 from ...students.network import Reading
 from ...students.player import StudentPlayer
+from ...students.tape import Tape
 from ..recipes.recipe import Learning
 from ..rollout import Record, Rollout, Schedule
-from .model import Model
+from .model import Model, Opinion
 from .returns import lambda_returns
 from .windows import Windows
 
@@ -45,10 +49,11 @@ class Collector:
         halved = world.spec.scaled and model.student.output.weight.dtype == torch.bfloat16
         self.record = (_HalvedRecord if halved else Record)(world, learning.window, with_truth)
         self.values = torch.zeros(0)  # of the last window's steps, if it was `valued`
+        self.opinion: Opinion | None = None
+        self._tape = Tape(learning.window)
         self._world, self._learning = world, learning
         self._truth = np.zeros_like(self.record.truth[0])
         self._end_value = self._tensor(np.zeros_like(self.record.reward))
-        self._row = 0
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.model.student.device)
@@ -60,17 +65,33 @@ class Collector:
         return self.model.value(reading, self._tensor(self._truth[None]))[0]
 
     def _value_final_observations(self, timed_out: Flags) -> None:
-        self._end_value[self._row] = self._value_now() * self._tensor(timed_out)
+        self._end_value[self._tape.row] = self._value_now() * self._tensor(timed_out)
+
+    def collect(self, teacher_acts: Flags | None, valued: bool, taped: bool = False) -> Windows:
+        """`teacher_acts` is [steps, games]. The result shares buffers with the next.
+
+        If it is `taped`, `opinion` is left ready for one update on the whole round.
+        """
+        tape = self._tape if taped else None
+        windows, readings = self._play(teacher_acts, tape)
+        self.opinion = Opinion.of(self.model, windows, tape.replay()) if tape else None
+        if not valued:
+            return windows
+        with torch.set_grad_enabled(taped):
+            opinions = [self.opinion] if self.opinion else self._opinions(windows, readings)
+            judged = [(each.value.detach(), each.log_probability.detach()) for each in opinions]
+        self.values, log_probability = map(torch.cat, zip(*judged, strict=True))
+        return self._with_returns(replace(windows, log_probability=log_probability))
 
     @torch.no_grad()
-    def collect(self, teacher_acts: Flags | None, valued: bool) -> Windows:
-        """`teacher_acts` is [steps, games]. The result shares buffers with the next."""
+    def _play(self, teacher_acts: Flags | None, tape: Tape | None) -> tuple[Windows, list[Reading]]:
         record, actor = self.record, self.actor
-        memory = actor.memory[None].clone()
-        readings = []
+        # A copy, since the tape's last row is played over.
+        actor.memory, actor.tape = actor.memory.clone(), tape
+        memory, readings = actor.memory[None], []
         self._end_value.zero_()
         for row in range(self._learning.window):
-            self._row = row
+            self._tape.row = row
             self.rollout.step(record, row, None if teacher_acts is None else teacher_acts[row])
             readings.append(actor.reading)
             if self._world.spec.actions.dials:  # PPO needs the action as drawn, not as clipped
@@ -78,43 +99,33 @@ class Collector:
         self.rollout.look(record, self._learning.window)
         tensors = {name: self._tensor(array) for name, array in vars(record).items()}
         tensors["reward"] = tensors["reward"] * self._learning.reward_scale
-        unused = self._end_value[:0]
-        judged = self._judge(tensors, readings) if valued else (unused,) * 3
-        return Windows(
-            memory=memory,
-            end_value=self._end_value,
-            log_probability=judged[0],
-            target=judged[1],
-            advantage=judged[2],
-            **tensors,
-        )
+        unjudged = dict.fromkeys(("log_probability", "target", "advantage"), self._end_value[:0])
+        return Windows(memory=memory, end_value=self._end_value, **tensors, **unjudged), readings
 
-    def _reread(self, played: dict[str, Tensor], readings: list[Reading]) -> tuple[Tensor, Tensor]:
-        """The value of each step, and the log-probability of its action."""
-        stride, values, log_probabilities = max(1, _JUDGED_AT_ONCE // self._world.size), [], []
+    def _opinions(self, windows: Windows, readings: list[Reading]) -> Iterator[Opinion]:
+        stride = max(1, _JUDGED_AT_ONCE // self._world.size)
         for row in range(0, len(readings), stride):
             some = readings[row : row + stride]
             scores, value, features = (torch.cat([r[part] for r in some]) for part in range(3))
-            truth, action = (played[name][row : row + len(some)] for name in ("truth", "action"))
-            values.append(self.model.value(Reading(scores, value, features, some[0].memory), truth))
-            log_probabilities.append(self.model.student.choices(scores).log_probability(action))
-        return torch.cat(values), torch.cat(log_probabilities)
+            reading, rows = (
+                Reading(scores, value, features, some[0].memory),
+                slice(row, row + len(some)),
+            )
+            yield Opinion(self.model, reading, windows.truth[rows], windows.action[rows])
 
-    def _judge(
-        self, played: dict[str, Tensor], readings: list[Reading]
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """Log-probabilities of the actions, λ-returns, and normalised advantages."""
-        self.values, log_probability = self._reread(played, readings)
-        ended, own = played["ended"], played["own"]
+    @torch.no_grad()
+    def _with_returns(self, windows: Windows) -> Windows:
+        """With λ-returns, and normalised advantages."""
+        ended, own = windows.ended, windows.own
         after = torch.cat([self.values[1:], self._value_now()[None]])
         after = torch.where(ended, self._end_value, after)
         # What follows somebody else's action is not the student's return.
         cut = ended | ~own.roll(-1, 0)
         learning = self._learning
-        target = lambda_returns(played["reward"], after, cut, learning.discount, learning.trace)
+        target = lambda_returns(windows.reward, after, cut, learning.discount, learning.trace)
         advantage = target - self.values
         count = own.sum().clamp(min=1)
         advantage = (advantage - (advantage * own).sum() / count) * own
         spread = (advantage.square().sum() / count).sqrt()
         advantage /= spread.clamp(min=learning.least_advantage) + 1e-8
-        return log_probability, target, advantage
+        return replace(windows, target=target, advantage=advantage)

@@ -1,6 +1,7 @@
 """The student with the heads that only training uses."""
 
 import copy
+import functools
 
 import torch
 from torch import Tensor, nn
@@ -8,6 +9,7 @@ from torch import Tensor, nn
 from ...arena.world import WorldSpec
 from ...students.encoder import dense_layers
 from ...students.network import Network, Reading
+from ...students.passes import PLAIN, Pass
 from ..recipes.recipe import Recipe
 from .windows import Windows
 
@@ -54,8 +56,30 @@ class Model(nn.Module):
         return value
 
 
-def read(network: Network, windows: Windows, rows: int) -> Reading:
+def read(network: Network, windows: Windows, rows: int, by: Pass = PLAIN) -> Reading:
     """Unroll over the first `rows` observations, from the memory that each window began with."""
     allowed = windows.allowed[:rows] if network.spec.masked else None
     first = windows.first[:rows].cpu().numpy()
-    return network.forward(windows.observation[:rows], windows.memory[0], first, allowed)
+    return network.forward(windows.observation[:rows], windows.memory[0], first, allowed, by)
+
+
+class Opinion:
+    """What a model makes of some steps. Each part is worked out once, if it is asked for."""
+
+    def __init__(self, model: Model, reading: Reading, truth: Tensor, action: Tensor) -> None:
+        self.reading = reading
+        self.choices = model.student.choices(reading.scores)
+        self._model, self._truth, self._action = model, truth, action
+
+    @classmethod
+    def of(cls, model: Model, windows: Windows, by: Pass = PLAIN) -> "Opinion":
+        reading = read(model.student, windows, len(windows.action), by)
+        return cls(model, reading, windows.truth[:-1], windows.action)
+
+    @functools.cached_property
+    def value(self) -> Tensor:
+        return self._model.value(self.reading, self._truth)
+
+    @functools.cached_property
+    def log_probability(self) -> Tensor:
+        return self.choices.log_probability(self._action)

@@ -10,13 +10,14 @@ from ...arena.seeds import Purpose, stream
 from ...arena.world import Array, Player, State, World
 from ...students.network import Network, arrays_of, tensors_of
 from ...students.player import StudentPlayer
+from ...students.stepping import can_step
 from ..monitoring.guard import MOST_RESCUES
 from ..processes.team import Team
 from ..recipes.recipe import Phase, faded
 from .collector import Collector
 from .inheritance import advice_windows
 from .learner import Learner
-from .model import Model
+from .model import Model, Opinion
 from .objectives import Blend, policy_loss, q_loss
 from .trainer import Job, Trainer
 from .windows import Store, Windows
@@ -44,7 +45,6 @@ class NetworkTrainer(Trainer):
         self.teacher = self.make_teacher(world)
         self.collector = Collector(world, self.model, self.course, self.teacher, learning)
         self.latest: Windows | None = None  # the last round, for probes
-        self._objective = q_loss if self.student.is_q else policy_loss
         # A Q-network's target, or a policy's anchor.
         self._frozen: Network = copy.deepcopy(self.student)
         self._store = Store(0)
@@ -72,7 +72,7 @@ class NetworkTrainer(Trainer):
         learning_rate = faded(phase.learning_rate, progress) * plasticity
         scalars = {"learning/rate": learning_rate, "hand_off/pull": blend.pull}
         for minibatch in self._minibatches(windows, phase):
-            terms = self._fit(minibatch, blend, learning_rate)
+            terms = self._fit(minibatch, blend, learning_rate, self.collector.opinion)
         if self._advice.windows is not None:
             # As DQfD keeps its demonstrations. Cloned only at birth, advice is soon overwritten.
             self._fit(self._advice.windows, Blend(1.0, blend.critic), learning_rate)
@@ -131,7 +131,9 @@ class NetworkTrainer(Trainer):
         if self.student.is_q:
             epsilon = faded(phase.epsilon, progress / phase.fade_over)
             self.collector.actor.epsilon = epsilon * plasticity
-        return self.collector.collect(teacher_acts, bool(blend.critic) and not self.student.is_q)
+        valued = bool(blend.critic) and not self.student.is_q
+        taped = self.recipe.fits_once(phase) and can_step(self.student)
+        return self.collector.collect(teacher_acts, valued, taped)
 
     def _labels_come_later(self) -> bool:
         phases = self.recipe.phases
@@ -154,9 +156,12 @@ class NetworkTrainer(Trainer):
                 order = torch.from_numpy(self.rng.permutation(len(fresh))).tensor_split(parts)
             yield fresh if parts == 1 else fresh.pick(order[update % parts])
 
-    def _fit(self, windows: Windows, blend: Blend, learning_rate: float) -> dict[str, torch.Tensor]:
+    def _fit(
+        self, windows: Windows, blend: Blend, learning_rate: float, opinion: Opinion | None = None
+    ) -> dict[str, torch.Tensor]:
         learning = self.recipe.learning
-        loss = self._objective(self.model, self._frozen, windows, blend, learning)
+        given = self.model, self._frozen, windows, blend, learning
+        loss = q_loss(*given) if self.student.is_q else policy_loss(*given, opinion)
         norm = self.learner.update(loss.total, learning_rate)
         self.fitted += windows.live.numel()
         self._updates += 1

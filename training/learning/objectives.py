@@ -7,7 +7,7 @@ from torch import Tensor
 
 from ...students.network import ILLEGAL, Network, Reading
 from ..recipes.recipe import Learning
-from .model import Model, read
+from .model import Model, Opinion, read
 from .returns import lambda_returns
 from .windows import Windows
 
@@ -70,12 +70,19 @@ def _trust(model: Model, reading: Reading, windows: Windows, doubt: float, loss:
 
 
 def policy_loss(
-    model: Model, frozen: Network | None, windows: Windows, blend: Blend, learning: Learning
+    model: Model,
+    frozen: Network | None,
+    windows: Windows,
+    blend: Blend,
+    learning: Learning,
+    opinion: Opinion | None = None,
 ) -> Loss:
-    """Cloning, the critic's warm-up and PPO are blends of these terms. `frozen` is the anchor."""
-    steps = len(windows.action)
-    reading = read(model.student, windows, steps)
-    choices = model.student.choices(reading.scores)
+    """Cloning, the critic's warm-up and PPO are blends of these terms. `frozen` is the anchor.
+
+    `opinion` is the model's of these windows, if that is known already.
+    """
+    opinion = opinion or Opinion.of(model, windows)
+    reading, choices = opinion.reading, opinion.choices
     loss = Loss(reading.scores.new_zeros(()))
     if blend.pull:
         trust = _trust(model, reading, windows, learning.doubt, loss)
@@ -86,7 +93,7 @@ def policy_loss(
     if blend.critic:
         error = (reading.value - windows.target).square()
         if model.critic is not None:
-            error = error + (model.value(reading, windows.truth[:-1]) - windows.target).square()
+            error = error + (opinion.value - windows.target).square()
         weight = blend.critic
         if learning.relative_value:
             weight /= float((error.detach() * windows.own).mean().sqrt()) + _LEAST_ERROR
@@ -95,8 +102,7 @@ def policy_loss(
         error = (model.seer(reading.features).float() - windows.truth[:-1]).square().mean(-1)
         loss.add("loss/foresight", learning.foresight, error, windows.live)
     if blend.reward:
-        log_ratio = choices.log_probability(windows.action) - windows.log_probability
-        log_ratio = log_ratio * windows.own
+        log_ratio = (opinion.log_probability - windows.log_probability) * windows.own
         surrogate = clipped_surrogate(log_ratio, windows.advantage, learning.clip)
         loss.add("loss/policy", blend.reward, surrogate, windows.own)
         loss.add("learning/kl", 0.0, log_ratio.detach().square() / 2, windows.own)
@@ -104,7 +110,7 @@ def policy_loss(
         loss.add("learning/entropy", -blend.entropy, choices.entropy(), windows.live)
     if blend.anchor and frozen is not None:
         with torch.no_grad():
-            clone = frozen.choices(read(frozen, windows, steps).scores)
+            clone = frozen.choices(read(frozen, windows, len(windows.action)).scores)
         loss.add("hand_off/kl_to_clone", blend.anchor, clone.divergence(choices), windows.live)
     return loss
 

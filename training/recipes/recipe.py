@@ -177,6 +177,11 @@ class Recipe(Settings):
             steps -= phase.steps
         return len(self.phases) - 1, 1.0
 
+    def fits_once(self, phase: Phase) -> bool:
+        """Whether a policy takes each of the phase's rounds in a single update."""
+        whole = phase.minibatch >= self.learning.games and phase.epochs == 1 and not phase.store
+        return whole and self.student.kind == "recurrent"
+
     def with_steps(self, steps: int) -> "Recipe":
         """The same recipe with all phases scaled to this budget."""
         # Rounding the ends rather than the lengths keeps the sum exact.

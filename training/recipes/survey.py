@@ -16,8 +16,8 @@ from ...students.shape import Shape
 from ..episodes import Quota, fresh_starts
 from ..learning.returns import lambda_returns
 from ..learning.trainer import Job
-from ..loop import single_threaded
 from ..players import find_player
+from ..processes.threads import single_threaded
 from ..rollout import Record, Rollout
 
 _GAMES = 4

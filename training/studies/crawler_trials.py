@@ -8,6 +8,7 @@ from ...arena.small.crawler import RACE_STEPS, Crawler
 from ...arena.world import Array, Ints
 from ...students.table import TableSettings
 from ...teachers.solvers import value_iteration
+from ..processes.threads import single_threaded
 from ..statistics import time_to_threshold
 from ..tabular import TableRun, policy_of
 
@@ -122,7 +123,6 @@ def decay_sweep(setting: Setting) -> Row:
 def network(setting: Setting) -> Row:
     """Several bodies share the budget, since one step at a time would take minutes."""
     # Here, so that workers load torch only for this arm.
-    from ..loop import single_threaded
     from .q_network import dqn
 
     learning = {"discount": setting.discount, "reward_scale": 0.1, "target_every": 50}

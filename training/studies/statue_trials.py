@@ -18,11 +18,11 @@ from ..diagnosis.verdict import Findings, Verdict, judge
 from ..episodes import fresh_starts
 from ..learning.network_trainer import NetworkTrainer
 from ..learning.trainer import Job
-from ..loop import single_threaded
 from ..monitoring.monitor import Monitor
 from ..monitoring.probe_rows import play_rows
 from ..players import find_player
 from ..processes.team import Team
+from ..processes.threads import single_threaded
 from ..recipes.resolve import merged, resolve
 
 # Plain PPO has no KL to the clone, so the arm that reverses it is given a light one.

@@ -9,8 +9,8 @@ import numpy as np
 
 from ...arena.small.three_by_three import ThreeByThree
 from ...students.store import Card, read_student, save_student
-from ..loop import single_threaded
 from ..players import student_maker
+from ..processes.threads import single_threaded
 from ..reserved import open_reserved
 from .declaration import Check, Curve, Expect, MissingResultError, Results, Study, Table
 from .q_network import dqn

@@ -1,0 +1,57 @@
+"""Stepping and the tape must compute what torch's own layers do."""
+
+import numpy as np
+import pytest
+import torch
+
+from tutelage.arena.registry import make_world
+from tutelage.students.cell import tanh
+from tutelage.training.learning.collector import Collector
+from tutelage.training.learning.course import Course
+from tutelage.training.learning.model import Model
+from tutelage.training.learning.objectives import Blend, policy_loss
+from tutelage.training.recipes.recipe import Recipe
+
+SHAPES = [
+    {"encoder": [24], "memory": 19, "head": [16]},
+    {"encoder": [9, 12], "memory": 32, "head": []},
+    {"encoder": [], "memory": 8, "head": [7, 5]},
+    {"encoder": [16], "memory": 0, "head": [8]},
+]
+
+
+def test_the_cells_tanh_is_close_and_never_passes_one():
+    inputs = np.float32([*np.linspace(-12, 12, 4001), -1e30, 1e30, np.inf])
+    outputs = np.array([tanh(x) for x in inputs])
+    np.testing.assert_allclose(outputs, np.tanh(inputs), atol=1e-6, rtol=0)
+    assert np.abs(outputs).max() <= 1
+    assert np.isnan(tanh(np.float32("nan")))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize(
+    ("env", "window"), [("Panda-v0", 1), ("Panda-v0", 7), ("CartPole-v1", 40), ("Pendulum-v1", 90)]
+)
+def test_a_taped_round_gives_the_gradients_of_a_second_reading(tiny, env, window, shape):
+    learning = {"window": window, "critic": "privileged"}
+    recipe = Recipe.parse(tiny(student=shape, learning=learning), "")
+    world = make_world(env, 5)
+    torch.manual_seed(0)
+    model = Model(world.spec, recipe)
+    model.student.output.weight.data *= 30
+    collector = Collector(world, model, Course(recipe, world), None, recipe.learning)
+    blend, weights = Blend(pull=0.3, critic=1, reward=1, entropy=0.1), list(model.parameters())
+    began = 0
+    for _ in range(4):
+        windows = collector.collect(None, valued=True, taped=True)
+        began += int(windows.first[1:].sum())
+        taped, reread = (
+            torch.autograd.grad(
+                policy_loss(model, None, windows, blend, recipe.learning, opinion).total, weights
+            )
+            for opinion in (collector.opinion, None)
+        )
+        for weight, ours, theirs in zip(weights, taped, reread, strict=True):
+            assert (ours - theirs).norm() <= 1e-3 * theirs.norm() + 1e-7
+            weight.data -= 0.01 * theirs.sign()
+    assert began
