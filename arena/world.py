@@ -56,7 +56,7 @@ class ActionSpec:
         actions = np.ascontiguousarray(actions, np.int64)
         # Seen as unsigned, a negative action is a huge one.
         illegal = actions.view(np.uint64) >= np.array(self.choices, np.uint64)
-        if illegal.any():
+        if np.count_nonzero(illegal):
             game, part = np.argwhere(illegal)[0]
             raise UserError(
                 f"Action {actions[game, part]} is not one of 0 to {self.choices[part] - 1}."

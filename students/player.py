@@ -11,6 +11,8 @@ from .passes import PLAIN, Pass
 from .stepping import Step, can_step
 from .tape import Tape
 
+EVERY = slice(None)
+
 
 class StudentPlayer(Player):
     """A policy samples its actions unless `greedy`. A Q-network takes its best one."""
@@ -32,18 +34,20 @@ class StudentPlayer(Player):
         self._dice.seed(games, seeds)
 
     @torch.no_grad()
-    def read(self, observation: Floats, by: Pass | None = None) -> Reading:
-        """Read one step without remembering it."""
-        device = self.network.device
-        allowed = None
+    def peek(self, games: Ints | slice) -> Reading:
+        """Read what these games show now, without remembering it."""
+        return self._read(self._world.observation, games, self._step)
+
+    def _read(self, observation: Floats, games: Ints | slice, by: Pass) -> Reading:
+        memory, allowed = self.memory if games is EVERY else self.memory[games], None
         if self._world.spec.masked:
-            allowed = torch.from_numpy(self._world.allowed[None]).to(device)
-        inputs = torch.from_numpy(observation[None]).to(device)
-        return self.network.forward(inputs, self.memory, allowed=allowed, by=by or self._step)
+            allowed = torch.as_tensor(self._world.allowed[None, games], device=memory.device)
+        inputs = torch.as_tensor(observation[None, games], device=memory.device)
+        return self.network.forward(inputs, memory, allowed=allowed, by=by)
 
     @torch.no_grad()
     def decide(self, observation: Floats, last_action: Array) -> Array:
-        self.reading = self.read(observation, self.tape)
+        self.reading = self._read(observation, EVERY, self.tape or self._step)
         self.memory = self.reading.memory
         scores = self.reading.scores[0]
         choices = self.network.choices(scores)

@@ -90,15 +90,16 @@ class _Recall(torch.autograd.Function):
         to_outputs = gradients[0].clone(memory_format=torch.contiguous_format)
         to_cell = np.zeros(to_outputs.shape[1:], np.float32)
         to_bias = np.zeros(gates.shape[-1], np.float32)
-        lasts = np.roll(ctx.first, -1, 0)
+        lasts, begins = np.roll(ctx.first, -1, 0), ctx.first.any(1).tolist()
         arrays = gates.numpy(), to_outputs.numpy()
+        to_gates, to_steps = gates.unbind(), to_outputs.unbind()
         for row in reversed(range(len(gates))):
             retreat(arrays[0][row], before[row], lasts[row], arrays[1][row], to_cell, to_bias)
-            if row and ctx.first[row].any():
+            if row and begins[row]:
                 goes_on = torch.from_numpy(~ctx.first[row, :, None])
-                to_outputs[row - 1].addcmul_(gates[row] @ from_output, goes_on)
+                to_steps[row - 1].addcmul_(to_gates[row] @ from_output, goes_on)
             elif row:
-                to_outputs[row - 1].addmm_(gates[row], from_output)
+                to_steps[row - 1].addmm_(to_gates[row], from_output)
         to_inputs = gates @ from_input if ctx.needs_input_grad[3] else None
         to_recurrent = _outer(gates[0], memory[:, 0]) + _outer(gates[1:], later[:, :, 0])
         to_biases = (torch.from_numpy(to_bias),) * 2
@@ -107,4 +108,4 @@ class _Recall(torch.autograd.Function):
 
 def _outer(gradient: Tensor, inputs: Tensor) -> Tensor:
     """The gradient to a weight matrix, summed over all steps."""
-    return gradient.flatten(0, -2).T @ inputs.flatten(0, -2)
+    return (inputs.flatten(0, -2).T @ gradient.flatten(0, -2)).T

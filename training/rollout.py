@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from ..arena.kernel import kernel
 from ..arena.world import Array, Flags, Floats, History, Ints, Player, Start, State, World
 from ..curriculum.base import Outcome
 
@@ -58,6 +59,33 @@ class _Counters:
     limit: Ints
 
 
+@kernel
+def _count_step(
+    first: Flags,
+    steps: Ints,
+    total_reward: Array,
+    limit: Ints,
+    reward: Floats,
+    terminated: Flags,
+    truncated: Flags,
+    live: Flags,
+    own: Flags,
+    ended: Flags,
+) -> tuple[int, int]:
+    """Fillers count for nothing. Returns the numbers of transitions and of episodes that ended."""
+    transitions = endings = 0
+    for game in range(len(live)):
+        first[game] = False
+        steps[game] += live[game]
+        total_reward[game] += reward[game] * live[game]
+        own[game] &= live[game]
+        over = terminated[game] | truncated[game] | (steps[game] >= limit[game])
+        ended[game] = over & live[game]
+        transitions += live[game]
+        endings += ended[game]
+    return transitions, endings
+
+
 class Rollout:
     """The actor sees every step, also those that the teacher or a replayed history decides."""
 
@@ -75,6 +103,7 @@ class Rollout:
             *np.zeros((3, size), np.int64),
         )
         self._starts = [Start(0)] * size
+        self._ended = np.zeros(size, bool)
         self._last_action = world.spec.actions.zeros(size)
         self._moves = _Moves(world) if schedule.wants_moves else None
         self.restart()
@@ -127,19 +156,18 @@ class Rollout:
         if self._moves:
             self._moves.after_step(count.steps)
         self._last_action[:] = action
-        count.first[:] = False
-        count.steps += live
-        count.total_reward += world.reward * live
-        ended = (world.terminated | world.truncated | (count.steps >= count.limit)) & live
+        transitions, endings = _count_step(
+            count.first, count.steps, count.total_reward, count.limit, world.reward,
+            world.terminated, world.truncated, live, own, self._ended,
+        )  # fmt: skip
         if record is not None:
             record.action[row], record.label[row] = action, label
-            record.reward[row], record.ended[row] = world.reward, ended
-            record.live[row], record.own[row] = live, own & live
-        transitions = int(np.count_nonzero(live))
+            record.reward[row], record.ended[row] = world.reward, self._ended
+            record.live[row], record.own[row] = live, own
         if transitions < world.size:
             self._wake_players(np.flatnonzero(~live))
-        if ended.any():
-            self._finish(ended)
+        if endings:
+            self._finish(self._ended)
         return transitions
 
     def _decide(self, teacher_acts: Flags | None) -> tuple[Array, Array, Flags]:
@@ -150,7 +178,7 @@ class Rollout:
         assisted = count.steps < count.opening_until
         if teacher_acts is not None:
             assisted |= teacher_acts
-        if assisted.any():
+        if np.count_nonzero(assisted):
             action = np.where(assisted[:, None], label, action)
             for game in np.flatnonzero(count.steps < count.replay_until).tolist():
                 history = self._starts[game].history

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...arena.world import Flags, Floats, Player, World
+from ...arena.world import Flags, Floats, Ints, Player, World
 from ...students.network import Reading
-from ...students.player import StudentPlayer
+from ...students.player import EVERY, StudentPlayer
 from ...students.tape import Tape
 from ..recipes.recipe import Learning
 from ..rollout import Record, Rollout, Schedule
@@ -58,14 +58,14 @@ class Collector:
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.model.student.device)
 
-    def _value_now(self) -> Tensor:
+    def _value_now(self, games: Ints | slice = EVERY) -> Tensor:
         if self._truth.size:
             self._world.write_truth(self._truth)
-        reading = self.actor.read(self._world.observation)
-        return self.model.value(reading, self._tensor(self._truth[None]))[0]
+        return self.model.value(self.actor.peek(games), self._tensor(self._truth[None, games]))[0]
 
     def _value_final_observations(self, timed_out: Flags) -> None:
-        self._end_value[self._tape.row] = self._value_now() * self._tensor(timed_out)
+        games = np.flatnonzero(timed_out)
+        self._end_value[self._tape.row, games] = self._value_now(games)
 
     def collect(self, teacher_acts: Flags | None, valued: bool, taped: bool = False) -> Windows:
         """`teacher_acts` is [steps, games]. The result shares buffers with the next.
