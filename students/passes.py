@@ -20,7 +20,7 @@ class Pass:
     def recall(
         self, lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags | None
     ) -> tuple[Tensor, Tensor]:
-        """The LSTM's outputs, and the memory after them."""
+        """The LSTM's outputs, and the memory after them. With `first`, that is not tracked."""
         if first is not None and first[1:].any():
             return _recall_in_pieces(lstm, inputs, memory, first), memory[:0]
         return _recall(lstm, inputs, memory)
@@ -57,4 +57,4 @@ def _recall_in_pieces(lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flag
     packed = packed.index_copy(0, rows.flatten(), inputs.flatten(0, 1))
     memory = torch.cat([memory, memory.new_zeros(extra, *memory.shape[1:])])
     recalled, _ = _recall(lstm, packed.unflatten(0, (steps, -1)), memory)
-    return recalled.flatten(0, 1).index_select(0, rows.flatten()).unflatten(0, (steps, games))
+    return recalled.flatten(0, 1).index_select(0, rows.flatten()).view(steps, games, -1)

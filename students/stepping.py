@@ -33,7 +33,7 @@ class Step(Pass):
 
     def __init__(self) -> None:
         self._linears = functools.cache(_linears)
-        self._gate_weights = functools.cache(_gate_weights)
+        self._gate_weights = functools.cache(gate_weights)
 
     def room(self, owner: object, *shape: int) -> Room:
         return Room.of(torch.empty(1, *shape))
@@ -63,6 +63,6 @@ def _linears(layers: nn.Sequential) -> list[tuple[nn.Linear, Tensor, Tensor]]:
     return [(layer, layer.weight.detach().T, layer.bias.detach()) for layer in linears]
 
 
-def _gate_weights(lstm: nn.LSTM) -> tuple[Tensor, Tensor, Floats, Floats]:
+def gate_weights(lstm: nn.LSTM) -> tuple[Tensor, Tensor, Floats, Floats]:
     from_input, from_output, bias, other_bias = (weight.detach() for weight in lstm.parameters())
     return from_input.T, from_output.T, bias.numpy(), other_bias.numpy()

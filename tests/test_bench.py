@@ -16,12 +16,12 @@ from tutelage.training.recipes.recipe import Recipe
 
 
 def test_the_figures_that_scripts_read_are_there(monkeypatch):
-    def small(width, steps):
-        return ppo_recipe(width, steps, games=8)
+    def small(width, steps, batch):
+        return ppo_recipe(width, steps, 8, batch)
 
     for name, value in {"ppo_recipe": small, "GAMES": 8, "_ROUND": 8 * WINDOW}.items():
         monkeypatch.setattr(learning, name, value)
-    monkeypatch.setattr(peer, "BATCH", 4 * WINDOW)
+    monkeypatch.setattr(learning, "BATCH", 4 * WINDOW)
     data = json.loads(json.dumps(as_dict(bench(quick=True)), allow_nan=False))
     ours, theirs = data["ppo_steps_per_second"], data["peer_steps_per_second"]
     assert data["sim_steps_per_second"] > 0 and set(ours) == {"64", "128"}
@@ -37,7 +37,7 @@ def test_a_part_can_be_picked_on_the_command_line():
 
 def test_the_peer_gets_a_network_of_our_size():
     ours = Model(SPEC, Recipe.parse(ppo_recipe(64, 1), "The recipe"))
-    theirs = peer._peer(64, 128).policy
+    theirs = peer._peer(64, 128, 128).policy
     sizes = [sum(weight.numel() for weight in model.parameters()) for model in (ours, theirs)]
     assert sizes[0] == sizes[1]
 

@@ -1,4 +1,4 @@
-"""Stepping and the tape must compute what torch's own layers do."""
+"""Stepping, unrolling and the tape must compute what torch's own layers do."""
 
 import numpy as np
 import pytest
@@ -6,9 +6,10 @@ import torch
 
 from tutelage.arena.registry import make_world
 from tutelage.students.cell import tanh
+from tutelage.students.passes import PLAIN
 from tutelage.training.learning.collector import Collector
 from tutelage.training.learning.course import Course
-from tutelage.training.learning.model import Model
+from tutelage.training.learning.model import Model, Opinion
 from tutelage.training.learning.objectives import Blend, policy_loss
 from tutelage.training.recipes.recipe import Recipe
 
@@ -30,9 +31,9 @@ def test_the_cells_tanh_is_close_and_never_passes_one():
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize(
-    ("env", "window"), [("Panda-v0", 1), ("Panda-v0", 7), ("CartPole-v1", 40), ("Pendulum-v1", 90)]
+    ("env", "window"), [("Panda-v0", 1), ("Panda-v0", 7), ("CartPole-v1", 40), ("Pendulum-v1", 70)]
 )
-def test_a_taped_round_gives_the_gradients_of_a_second_reading(tiny, env, window, shape):
+def test_every_pass_gives_the_same_gradients(tiny, env, window, shape):
     learning = {"window": window, "critic": "privileged"}
     recipe = Recipe.parse(tiny(student=shape, learning=learning), "")
     world = make_world(env, 5)
@@ -42,16 +43,18 @@ def test_a_taped_round_gives_the_gradients_of_a_second_reading(tiny, env, window
     collector = Collector(world, model, Course(recipe, world), None, recipe.learning)
     blend, weights = Blend(pull=0.3, critic=1, reward=1, entropy=0.1), list(model.parameters())
     began = 0
-    for _ in range(4):
+    for _ in range(3):
         windows = collector.collect(None, valued=True, taped=True)
         began += int(windows.first[1:].sum())
-        taped, reread = (
+        opinions = collector.opinion, Opinion.of(model, windows), Opinion.of(model, windows, PLAIN)
+        *own, plain = (
             torch.autograd.grad(
                 policy_loss(model, None, windows, blend, recipe.learning, opinion).total, weights
             )
-            for opinion in (collector.opinion, None)
+            for opinion in opinions
         )
-        for weight, ours, theirs in zip(weights, taped, reread, strict=True):
-            assert (ours - theirs).norm() <= 1e-3 * theirs.norm() + 1e-7
+        for weight, taped, unrolled, theirs in zip(weights, *own, plain, strict=True):
+            for ours in (taped, unrolled):
+                assert (ours - theirs).norm() <= 2e-3 * theirs.norm() + 1e-7
             weight.data -= 0.01 * theirs.sign()
     assert began

@@ -8,7 +8,7 @@ from typing import Any
 from ...arena.errors import install_command
 from ...training.learning.precision import has_fast_bfloat16
 from ...training.train import train
-from .timing import GAMES, WINDOW, Figure, Session, pace, ppo_recipe
+from .timing import BATCH, GAMES, WINDOW, Figure, Session, pace, ppo_recipe
 
 _ROUND = GAMES * WINDOW
 # By width. A run is probed 100 times however long it is, so ours are not made very short.
@@ -26,29 +26,37 @@ def ppo(session: Session) -> Iterator[Figure]:
         logging.getLogger("tutelage").info(
             "To time sb3-contrib too, run: %s", install_command("bench")
         )
-    # The last is what `train` chooses here.
-    precisions = ("float32", "bfloat16") if has_fast_bfloat16() else ("float32",)
     for width in _OUR_ROUNDS:
-        recipe = ppo_recipe(width, _ROUND * (7 if session.quick else _OUR_ROUNDS[width]))
-        ours = {}
-        for precision in precisions[-1:] if session.quick else precisions:
-            name = "ppo" if precision == precisions[-1] else "ppo_float32"
-            ours[name, precision] = rate = _rate(
-                session, recipe | {"machine": {"precision": precision}}
+        steps, ours = _ROUND * (7 if session.quick else _OUR_ROUNDS[width]), {}
+        for name, (way, batch, precision) in _ways(session).items():
+            recipe = ppo_recipe(width, steps, batch=batch) | {"machine": {"precision": precision}}
+            ours[name, way] = rate = _rate(session, recipe)
+            yield Figure(
+                f"{name}_steps_per_second/{width}", f"Recurrent PPO, width {width}, {way}", rate
             )
-            title = f"Recurrent PPO, width {width}, {precision}"
-            yield Figure(f"{name}_steps_per_second/{width}", title, rate)
         if has_peer:
             from .peer import peer_rate
 
-            # It gets the better of our number of games and half as many.
+            # It gets the best of our settings and of half as many games.
             steps = _ROUND // 2 if session.quick else _ROUND * _PEERS_ROUNDS[width]
-            sizes = (GAMES // 2,) if session.quick else (GAMES // 2, GAMES)
-            theirs = max(peer_rate(width, games, steps) for games in sizes)
+            settings = [(GAMES // 2, BATCH), (GAMES, BATCH), (GAMES, _ROUND)]
+            settings = settings[:1] if session.quick else settings
+            theirs = max(peer_rate(width, *setting, steps) for setting in settings)
             yield Figure(f"peer_steps_per_second/{width}", "  sb3-contrib's RecurrentPPO", theirs)
-            for (name, precision), rate in ours.items():
-                title = f"  ours in {precision} over theirs"
+            for (name, way), rate in ours.items():
+                title = f"  ours over theirs, {way}"
                 yield Figure(f"{name}_over_peer/{width}", title, rate / theirs, "×")
+
+
+def _ways(session: Session) -> dict[str, tuple[str, int, str]]:
+    """By key: a title, the batch and the precision. The first is the one that `train` chooses."""
+    precision = "bfloat16" if has_fast_bfloat16() else "float32"
+    ways = {"ppo": (precision, BATCH, precision)}
+    if not session.quick:
+        if precision != "float32":
+            ways["ppo_float32"] = ("float32", BATCH, "float32")
+        ways["ppo_one_update"] = ("one update a round", _ROUND, "float32")
+    return ways
 
 
 def _pole_teacher(observation: Any) -> int:

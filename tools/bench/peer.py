@@ -1,6 +1,6 @@
 """sb3-contrib's RecurrentPPO on our own native batch, in the fastest settings found for it.
 
-Those are batches of 8,192, one LSTM shared by actor and critic, and a thread for each core.
+Those are one LSTM shared by actor and critic, and a thread for each core.
 Its games stay in step, which lets it use its fused LSTM on most windows.
 """
 
@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from ...arena.registry import PANDA, make_world
 from ...arena.world import Array, Start
-from .timing import BATCH, WINDOW
+from .timing import WINDOW
 
 
 class Arena(VecEnv):
@@ -69,7 +69,7 @@ class _Encoder(BaseFeaturesExtractor):
         return torch.relu(self.layer(observations))
 
 
-def _peer(width: int, games: int) -> RecurrentPPO:
+def _peer(width: int, games: int, batch: int) -> RecurrentPPO:
     network = {
         "features_extractor_class": _Encoder,
         "features_extractor_kwargs": {"width": width},
@@ -82,7 +82,7 @@ def _peer(width: int, games: int) -> RecurrentPPO:
         "MlpLstmPolicy",
         Arena(games),
         n_steps=WINDOW,
-        batch_size=BATCH,
+        batch_size=batch,
         n_epochs=1,
         ent_coef=0.001,
         policy_kwargs=network,
@@ -90,12 +90,12 @@ def _peer(width: int, games: int) -> RecurrentPPO:
     )
 
 
-def peer_rate(width: int, games: int, steps: int) -> float:
+def peer_rate(width: int, games: int, batch: int, steps: int) -> float:
     """Steps a second after a first round, as for ours."""
     threads = torch.get_num_threads()
     torch.set_num_threads(joblib.cpu_count(only_physical_cores=True))
     try:
-        model = _peer(width, games).learn(games * WINDOW)
+        model = _peer(width, games, batch).learn(games * WINDOW)
         began = time.perf_counter()
         model.learn(steps, reset_num_timesteps=False)
         return steps / (time.perf_counter() - began)

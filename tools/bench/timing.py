@@ -27,12 +27,12 @@ class Figure:
         return f"{self.title:<52}{number:>11} {self.unit}"
 
 
-def ppo_recipe(width: int, steps: int, games: int = GAMES) -> dict[str, Any]:
+def ppo_recipe(width: int, steps: int, games: int = GAMES, batch: int = BATCH) -> dict[str, Any]:
     """Recurrent PPO with the peer's network, window, batch and epochs, and with probes on.
 
     Like the peer, it plays next to no development episodes.
     """
-    phase = {"objective": "reinforce", "steps": steps, "minibatch": BATCH // WINDOW, "epochs": 1}
+    phase = {"objective": "reinforce", "steps": steps, "minibatch": batch // WINDOW, "epochs": 1}
     return {
         "format": 1,
         "teacher": "none",

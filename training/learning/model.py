@@ -10,6 +10,8 @@ from ...arena.world import WorldSpec
 from ...students.encoder import dense_layers
 from ...students.network import Network, Reading
 from ...students.passes import PLAIN, Pass
+from ...students.stepping import can_step
+from ...students.unrolling import Unrolled
 from ..recipes.recipe import Recipe
 from .windows import Windows
 
@@ -56,10 +58,11 @@ class Model(nn.Module):
         return value
 
 
-def read(network: Network, windows: Windows, rows: int, by: Pass = PLAIN) -> Reading:
+def read(network: Network, windows: Windows, rows: int, by: Pass | None = None) -> Reading:
     """Unroll over the first `rows` observations, from the memory that each window began with."""
     allowed = windows.allowed[:rows] if network.spec.masked else None
     first = windows.first[:rows].cpu().numpy()
+    by = by or (Unrolled() if can_step(network) else PLAIN)
     return network.forward(windows.observation[:rows], windows.memory[0], first, allowed, by)
 
 
@@ -72,7 +75,7 @@ class Opinion:
         self._model, self._truth, self._action = model, truth, action
 
     @classmethod
-    def of(cls, model: Model, windows: Windows, by: Pass = PLAIN) -> "Opinion":
+    def of(cls, model: Model, windows: Windows, by: Pass | None = None) -> "Opinion":
         reading = read(model.student, windows, len(windows.action), by)
         return cls(model, reading, windows.truth[:-1], windows.action)
 

@@ -17,7 +17,8 @@ from ..rollout import Record, Rollout
 from .examiner import yardsticks
 
 # A run reads its rows about 100 times, so one row for this many steps keeps that cheap.
-_STEPS_PER_ROW = 250
+# The arena's steps cost next to nothing, so there it takes more of them.
+_STEPS_PER_ROW, _ARENA_STEPS_PER_ROW = 250, 1000
 _FEWEST_ROWS, _MOST_ROWS = 256, 9600
 _FEWEST_GAMES = 4
 _MOST_NUMBERS = 2_000_000  # for images
@@ -59,7 +60,8 @@ def play_rows(job: Job, spec: WorldSpec) -> ProbeRows:
     """In a world of its own, on seeds of its own. Their number suits the run's budget."""
     # A few long stretches of a long game, or its opening would be all that the rows show.
     fewest = _FEWEST_GAMES * _MOST_STEPS if job.env == PANDA else _FEWEST_ROWS
-    rows = int(np.clip(job.recipe.steps // _STEPS_PER_ROW, fewest, _MOST_ROWS))
+    steps_per_row = _ARENA_STEPS_PER_ROW if job.env == PANDA else _STEPS_PER_ROW
+    rows = int(np.clip(job.recipe.steps // steps_per_row, fewest, _MOST_ROWS))
     rows = min(rows, _MOST_NUMBERS // spec.observation_size)
     with closing(make_world(job.env, max(_FEWEST_GAMES, rows // _MOST_STEPS))) as world:
         steps = max(2, rows // world.size)

@@ -1,0 +1,96 @@
+"""The LSTM over a window, on the processor in float32.
+
+It is quicker than torch's own, above all when episodes begin mid-window.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..arena.world import Flags
+from .cell import advance, retreat
+from .passes import Pass
+from .stepping import gate_weights
+
+
+class Trace(NamedTuple):
+    """What an LSTM computed [time, games, ...]. The backward pass uses it up."""
+
+    gates: Tensor
+    memory: Tensor  # after each step, and cleared if an episode begins with the next
+    output: Tensor
+
+    def recall(
+        self, lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags
+    ) -> tuple[Tensor, Tensor]:
+        outputs = _Recall.apply(self, memory, first, inputs, *lstm.parameters())  # type: ignore[no-untyped-call]
+        return outputs, memory[:0]
+
+
+class Unrolled(Pass):
+    def recall(
+        self, lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags | None
+    ) -> tuple[Tensor, Tensor]:
+        assert first is not None
+        memory = memory.contiguous()
+        return _trace(lstm, inputs.detach(), memory, first).recall(lstm, inputs, memory, first)
+
+
+def _trace(lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags) -> Trace:
+    from_input, from_output, *biases = gate_weights(lstm)
+    steps, games = first.shape
+    trace = Trace(
+        inputs @ from_input,
+        torch.empty(steps, *memory.shape),
+        torch.empty(steps, games, lstm.hidden_size),
+    )
+    gates, after, output = (tensor.numpy() for tensor in trace)
+    bias, begins = np.add(*biases), np.count_nonzero(first, 1)
+    befores = [memory.numpy(), *after]
+    shown = [memory[:, 0], *trace.memory[:, :, 0].unbind()]
+    for row, products in enumerate(trace.gates.unbind()):
+        if row and begins[row]:
+            befores[row][first[row]] = 0
+        products.addmm_(shown[row], from_output)
+        advance(gates[row], bias, befores[row], after[row], output[row])
+    return trace
+
+
+class _Recall(torch.autograd.Function):
+    """The outputs of a `Trace`, with backpropagation through time."""
+
+    @staticmethod
+    def forward(ctx: Any, trace: Trace, memory: Tensor, first: Flags, *inputs: Tensor) -> Tensor:
+        ctx.save_for_backward(memory, *inputs[:3])
+        ctx.trace, ctx.first = trace, first
+        return trace.output.detach()
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        memory, inputs, from_input, from_output = ctx.saved_tensors
+        gates, later = ctx.trace.gates, ctx.trace.memory[:-1]
+        befores = [memory.contiguous().numpy(), *later.numpy()]
+        to_outputs = gradients[0].clone(memory_format=torch.contiguous_format)
+        to_cell = np.zeros(to_outputs.shape[1:], np.float32)
+        to_bias = np.zeros(gates.shape[-1], np.float32)
+        lasts, begins = np.roll(ctx.first, -1, 0), np.count_nonzero(ctx.first, 1)
+        squashed, to_shown = gates.numpy(), to_outputs.numpy()
+        to_gates, to_steps = gates.unbind(), to_outputs.unbind()
+        for row in reversed(range(len(gates))):
+            retreat(squashed[row], befores[row], lasts[row], to_shown[row], to_cell, to_bias)
+            if row and begins[row]:
+                goes_on = torch.from_numpy(~ctx.first[row, :, None])
+                to_steps[row - 1].addcmul_(to_gates[row] @ from_output, goes_on)
+            elif row:
+                to_steps[row - 1].addmm_(to_gates[row], from_output)
+        to_inputs = gates @ from_input if ctx.needs_input_grad[3] else None
+        to_recurrent = to_weights(gates[0], memory[:, 0]) + to_weights(gates[1:], later[:, :, 0])
+        to_biases = (torch.from_numpy(to_bias),) * 2
+        return None, None, None, to_inputs, to_weights(gates, inputs), to_recurrent, *to_biases
+
+
+def to_weights(gradient: Tensor, inputs: Tensor) -> Tensor:
+    """The gradient to a matrix, from that to its products, summed over all steps."""
+    return (inputs.flatten(0, -2).T @ gradient.flatten(0, -2)).T
