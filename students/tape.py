@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from ..arena.world import Flags
 from .passes import Pass
 from .stepping import Room, Step
-from .unrolling import Trace, to_weights
+from .unrolling import Trace
 
 
 class Tape(Step):
@@ -69,4 +69,5 @@ class _Dense(torch.autograd.Function):
         outputs, inputs, weight = ctx.saved_tensors
         to_sums = torch.ops.aten.threshold_backward(gradients[0], outputs, 0)
         to_inputs = to_sums @ weight if ctx.needs_input_grad[1] else None
-        return None, to_inputs, to_weights(to_sums, inputs), to_sums.sum((0, 1))
+        to_weight = (inputs.flatten(0, 1).T @ to_sums.flatten(0, 1)).T
+        return None, to_inputs, to_weight, to_sums.sum((0, 1))

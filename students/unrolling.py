@@ -14,6 +14,9 @@ from .cell import advance, retreat
 from .passes import Pass
 from .stepping import gate_weights
 
+# Gradients to the weights are summed over this many steps at a time, while those are in the cache.
+_CACHED_STEPS = 1024
+
 
 class Trace(NamedTuple):
     """What an LSTM computed [time, games, ...]. The backward pass uses it up."""
@@ -78,6 +81,8 @@ class _Recall(torch.autograd.Function):
         lasts, begins = np.roll(ctx.first, -1, 0), np.count_nonzero(ctx.first, 1)
         squashed, to_shown = gates.numpy(), to_outputs.numpy()
         to_gates, to_steps = gates.unbind(), to_outputs.unbind()
+        to_inputs, stride = inputs.new_empty(inputs.shape), max(1, _CACHED_STEPS // len(memory))
+        to_input_weights, to_recurrent = (w.new_zeros(w.T.shape) for w in (from_input, from_output))
         for row in reversed(range(len(gates))):
             retreat(squashed[row], befores[row], lasts[row], to_shown[row], to_cell, to_bias)
             if row and begins[row]:
@@ -85,12 +90,15 @@ class _Recall(torch.autograd.Function):
                 to_steps[row - 1].addcmul_(to_gates[row] @ from_output, goes_on)
             elif row:
                 to_steps[row - 1].addmm_(to_gates[row], from_output)
-        to_inputs = gates @ from_input if ctx.needs_input_grad[3] else None
-        to_recurrent = to_weights(gates[0], memory[:, 0]) + to_weights(gates[1:], later[:, :, 0])
+            if row % stride == 0:
+                rows = slice(row, row + stride)
+                torch.mm(_flat(gates[rows]), from_input, out=_flat(to_inputs[rows]))
+                to_input_weights.addmm_(_flat(inputs[rows]).T, _flat(gates[rows]))
+                to_recurrent.addmm_(_flat(later[rows, :, 0]).T, _flat(gates[1:][rows]))
+        to_recurrent.addmm_(memory[:, 0].T, gates[0])
         to_biases = (torch.from_numpy(to_bias),) * 2
-        return None, None, None, to_inputs, to_weights(gates, inputs), to_recurrent, *to_biases
+        return None, None, None, to_inputs, to_input_weights.T, to_recurrent.T, *to_biases
 
 
-def to_weights(gradient: Tensor, inputs: Tensor) -> Tensor:
-    """The gradient to a matrix, from that to its products, summed over all steps."""
-    return (inputs.flatten(0, -2).T @ gradient.flatten(0, -2)).T
+def _flat(steps: Tensor) -> Tensor:
+    return steps.flatten(0, 1)

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from tutelage.arena.registry import make_world
+from tutelage.students import unrolling
 from tutelage.students.cell import tanh
 from tutelage.students.passes import PLAIN
 from tutelage.training.learning.collector import Collector
@@ -33,7 +34,8 @@ def test_the_cells_tanh_is_close_and_never_passes_one():
 @pytest.mark.parametrize(
     ("env", "window"), [("Panda-v0", 1), ("Panda-v0", 7), ("CartPole-v1", 40), ("Pendulum-v1", 70)]
 )
-def test_every_pass_gives_the_same_gradients(tiny, env, window, shape):
+def test_every_pass_gives_the_same_gradients(tiny, monkeypatch, env, window, shape):
+    monkeypatch.setattr(unrolling, "_CACHED_STEPS", 15)
     learning = {"window": window, "critic": "privileged"}
     recipe = Recipe.parse(tiny(student=shape, learning=learning), "")
     world = make_world(env, 5)

@@ -18,7 +18,7 @@ from .examiner import yardsticks
 
 # A run reads its rows about 100 times, so one row for this many steps keeps that cheap.
 # The arena's steps cost next to nothing, so there it takes more of them.
-_STEPS_PER_ROW, _ARENA_STEPS_PER_ROW = 250, 1000
+_STEPS_PER_ROW, _ARENA_STEPS_PER_ROW = 250, 2500
 _FEWEST_ROWS, _MOST_ROWS = 256, 9600
 _FEWEST_GAMES = 4
 _MOST_NUMBERS = 2_000_000  # for images
