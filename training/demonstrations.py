@@ -21,6 +21,7 @@ from ..curriculum.base import Outcome
 from .episodes import Quota, fresh_starts
 from .evaluation import games_for
 from .players import find_player
+from .processes.threads import single_threaded
 from .recipes.references import named
 from .rollout import Rollout
 
@@ -106,12 +107,13 @@ class _Filming(Quota):
 def _play(world: World, player: Player, starts: Sequence[Start]) -> Iterator[Episode]:
     film = _Filming(world, starts)
     rollout = Rollout(world, player, film)
-    while not film.met:
-        for game in np.flatnonzero(~world.filler):
-            film.seen[game].append(world.observation[game].copy())
-        rollout.step()
-        yield from film.finished
-        film.finished.clear()
+    with single_threaded():
+        while not film.met:
+            for game in np.flatnonzero(~world.filler):
+                film.seen[game].append(world.observation[game].copy())
+            rollout.step()
+            yield from film.finished
+            film.finished.clear()
 
 
 def _write(episodes: Iterable[Episode], world: World, by: str, out: str | Path | None) -> Recording:
