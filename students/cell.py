@@ -1,6 +1,7 @@
 """What an LSTM does between its matrix products, forward and backward, for one step of all games.
 
-`gates` is [games, 4 × width] in torch's order: input, forget, candidate, output.
+`gates` is [games, 4 × width] in torch's order: input, forget, candidate, output. Each loop touches
+few arrays, since the compiler does not vectorise one that touches many.
 """
 
 import numpy as np

@@ -107,10 +107,8 @@ class Collector:
         for row in range(0, len(readings), stride):
             some = readings[row : row + stride]
             scores, value, features = (torch.cat([r[part] for r in some]) for part in range(3))
-            reading, rows = (
-                Reading(scores, value, features, some[0].memory),
-                slice(row, row + len(some)),
-            )
+            reading = Reading(scores, value, features, some[0].memory)
+            rows = slice(row, row + len(some))
             yield Opinion(self.model, reading, windows.truth[rows], windows.action[rows])
 
     @torch.no_grad()
