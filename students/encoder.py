@@ -65,12 +65,12 @@ class Normaliser(nn.Module):
 class Encoder(nn.Module):
     """In a user's game, numbers are normalised, choices stay one-hot, and images get a reader."""
 
-    def __init__(self, spec: WorldSpec, widths: Sequence[int]) -> None:
+    def __init__(self, spec: WorldSpec, widths: Sequence[int], notes: int = 0) -> None:
         super().__init__()
         self.normaliser = None if spec.scaled else Normaliser(spec.observation_size)
         self.readers = nn.ModuleList()
         self.parts: list[tuple[str, slice]] = []
-        inputs = spec.observation_size
+        inputs = spec.observation_size + notes
         codec = ObservationCodec.from_json(spec.spaces) if spec.spaces else None
         if codec and not spec.scaled and any(piece.kind != "numbers" for piece in codec.pieces):
             self.parts = [(piece.kind, place) for piece, place in codec.layout]
@@ -84,7 +84,7 @@ class Encoder(nn.Module):
         self.size = (inputs, *widths)[-1]
 
     def forward(self, observation: Tensor, dtype: torch.dtype) -> Tensor:
-        """The inputs of `layers`."""
+        """The inputs of `layers`, less any notes."""
         if self.parts:
             observation = torch.cat(list(self._read_parts(observation, dtype)), -1)
         elif self.normaliser is not None:

@@ -9,7 +9,9 @@ from torch import Tensor, nn
 from ..arena.world import Array, Flags, WorldSpec
 from .choices import Choices, Dials, Picks
 from .encoder import Encoder, dense_layers
+from .landmarks import Notepad
 from .passes import PLAIN, Pass
+from .reflex import Reflex
 from .shape import Shape
 
 ILLEGAL = -1e9
@@ -25,13 +27,15 @@ class Reading(NamedTuple):
 
 
 class Network(nn.Module):
-    """Memory is a float32 tensor [games, 2, width]: the LSTM's output and its cell."""
+    """Memory is a float32 tensor [games, 2, width]: the LSTM's output and cell, then any notepad."""
 
     def __init__(self, spec: WorldSpec, shape: Shape, reward_scale: float = 1.0) -> None:
         super().__init__()
         self.spec, self.shape, self.reward_scale = spec, shape, reward_scale
         self.is_q = shape.kind == "qnet"
-        self.encoder = Encoder(spec, shape.encoder)
+        self.notepad = Notepad(spec, shape.landmarks) if shape.landmarks.kinds else None
+        self.memory_width = shape.memory + (self.notepad.width if self.notepad else 0)
+        self.encoder = Encoder(spec, shape.encoder, self.notepad.size if self.notepad else 0)
         self.lstm = nn.LSTM(self.encoder.size, shape.memory) if shape.memory else None
         inputs = shape.memory + self.encoder.size * bool(shape.head or not shape.memory)
         self.head = dense_layers(inputs, shape.head)
@@ -39,6 +43,7 @@ class Network(nn.Module):
         self.options = spec.actions.dials or sum(spec.actions.choices)
         self.output = nn.Linear(self.feature_size, self.options + (not self.is_q))
         self.log_spread = nn.Parameter(torch.zeros(self.options)) if spec.actions.dials else None
+        self.reflex = Reflex(spec, shape.reflex) if shape.reflex.rings else None
         self._initialise()
 
     @torch.no_grad()
@@ -60,7 +65,7 @@ class Network(nn.Module):
         return self.output.weight.device
 
     def blank_memory(self, games: int) -> Tensor:
-        return torch.zeros(games, 2, self.shape.memory, device=self.device)
+        return torch.zeros(games, 2, self.memory_width, device=self.device)
 
     def forward(
         self,
@@ -75,14 +80,23 @@ class Network(nn.Module):
         `memory` is used as it is for the first step: whoever stored it has cleared it.
         """
         weight = self.output.weight
-        features = encoded = by.dense(self.encoder.layers, self.encoder(observation, weight.dtype))
+        inputs = self.encoder(observation, weight.dtype)
+        if self.notepad:
+            memory, kept = memory.split([self.shape.memory, self.notepad.width], -1)
+            notes, kept = self.notepad.read(observation, kept, first)
+            inputs = torch.cat([inputs, notes.to(weight.dtype)], -1)
+        features = encoded = by.dense(self.encoder.layers, inputs)
         if self.lstm is not None:
             features, memory = by.recall(self.lstm, encoded, memory, first)
             if self.shape.head:
                 features = torch.cat([encoded, features], -1)
+        if self.notepad:
+            memory = torch.cat([memory, kept[: memory.shape[0]]], -1)  # none, if not tracked
         features = by.dense(self.head, features)
         outputs = nn.functional.linear(features, weight, self.output.bias).float()
         scores = outputs[..., : self.options]
+        if self.reflex is not None:
+            scores = scores + self.reflex(observation, self.encoder.normaliser)
         if allowed is not None:
             scores = scores.masked_fill(~allowed, ILLEGAL)
         value = scores.amax(-1) if self.is_q else outputs[..., -1]

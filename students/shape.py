@@ -1,15 +1,70 @@
 """The kind and size of a student, as a recipe and a student file state them."""
 
+import itertools
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from ..arena.errors import UserError
 from ..arena.settings import KEYWORD, Settings
+from ..arena.world import WorldSpec
+from .fields import column_of, columns_of
 
 MAX_WIDTH = 2048
+MAX_LANDMARK_KINDS = 8
+MAX_BEARINGS = 64
 
 Kind = Literal["recurrent", "qnet", "table"]
 _Width = Annotated[int, Field(ge=1, le=MAX_WIDTH)]
+
+
+class Landmark(Settings):
+    """A kind of thing that stays put."""
+
+    seen: str  # above 0 while it is in sight
+    place: tuple[str, str]  # in the world's frame, not the player's
+    within: float = Field(ge=0, le=1e9)  # sightings this close are of one spot
+    lasts: int | None = Field(None, ge=0, le=10**6)  # one alone for longer sets the clock back
+
+
+class Landmarks(Settings):
+    kinds: tuple[Landmark, ...] = Field((), max_length=MAX_LANDMARK_KINDS)
+    hour: int = Field(50, ge=1, le=10**6)  # steps between the marks on the clock's face
+
+    def columns(self, spec: WorldSpec) -> list[int]:
+        """Where each kind's `seen` and `place` are in a flat observation."""
+        return [column_of(name, spec) for kind in self.kinds for name in (kind.seen, *kind.place)]
+
+
+class ReflexShape(Settings):
+    """Rings have a number, or an option, for each bearing, all in the same order."""
+
+    rings: tuple[str, ...] = Field((), max_length=32)  # of senses
+    options: tuple[Annotated[int, Field(ge=0)], ...] = ()  # the first of each ring of actions
+    beside: tuple[str, ...] = Field((), max_length=32)  # senses that belong to no bearing
+    filters: int = Field(4, ge=1, le=64)
+
+    def layout(self, spec: WorldSpec) -> tuple[int, list[int]]:
+        """The number of bearings, and where all its senses are in a flat observation."""
+        senses = [columns_of(name, spec) for name in (*self.rings, *self.beside)]
+        bearings, total = len(senses[0]), sum(spec.actions.choices)
+        columns = [column for sense in senses for column in sense]
+        if any(len(ring) != bearings for ring in senses[: len(self.rings)]):
+            raise UserError(f"Every ring of the reflex needs {bearings} numbers, as the first has.")
+        if len(set(columns)) < len(columns):
+            raise UserError("The reflex names a sense twice. Keep one.")
+        if bearings > MAX_BEARINGS or max(columns) - min(columns) >= MAX_WIDTH:
+            raise UserError(
+                f"The reflex is over the limit of {MAX_BEARINGS} bearings, or of {MAX_WIDTH} "
+                "numbers from its first sense to its last."
+            )
+        starts = [*sorted(self.options), total]
+        if not self.options or min(b - a for a, b in itertools.pairwise(starts)) < bearings:
+            raise UserError(
+                f"The reflex's options must each begin a run of {bearings}, with no overlap, "
+                f"among the {total} discrete options of {spec.name}."
+            )
+        return bearings, columns
 
 
 class Shape(Settings):
@@ -19,3 +74,5 @@ class Shape(Settings):
     encoder: tuple[_Width, ...] = Field((128,), max_length=8)
     memory: int = Field(64, ge=0, le=MAX_WIDTH)  # the LSTM's width; 0 makes it feed-forward
     head: tuple[_Width, ...] = Field((), max_length=8)  # these see the encoding beside the memory
+    landmarks: Landmarks = Landmarks()  # notes on these go to the encoder too
+    reflex: ReflexShape = ReflexShape()  # from the senses straight to the outputs

@@ -17,7 +17,7 @@ from .network import Network
 class Standalone(nn.Module):
     """One decision, as a pure function. This is what is exported.
 
-    Memory is one row for each game, all zeros when an episode begins. It holds the LSTM's state,
+    Memory is one row for each game, all zeros when an episode begins. It holds the network's own,
     then the last observation's numbers, then a 1 that says there was a last observation.
     """
 
@@ -31,8 +31,8 @@ class Standalone(nn.Module):
             self.pieces, self.followed = codec.pieces, codec.followed.tolist()
         else:
             self.pieces, self.followed = (Piece((), (spec.observation_size,)),), []
-        self.lstm_size = 2 * network.shape.memory
-        self.memory_size = self.lstm_size + len(self.followed) + 1
+        self.own_size = 2 * network.memory_width
+        self.memory_size = self.own_size + len(self.followed) + 1
 
     def forward(
         self, pieces: list[Tensor], memory: Tensor, mask: Tensor | None = None
@@ -40,8 +40,8 @@ class Standalone(nn.Module):
         """The best action, the scores that it was chosen by, and the next memory."""
         seen = torch.cat([_flat(*pair) for pair in zip(self.pieces, pieces, strict=True)], 1)
         numbers = seen[:, self.followed] if self.followed else seen[:, :0]
-        change = (numbers - memory[:, self.lstm_size : -1]) * memory[:, -1:]
-        recalled = memory[:, : self.lstm_size].unflatten(1, (2, self.lstm_size // 2))
+        change = (numbers - memory[:, self.own_size : -1]) * memory[:, -1:]
+        recalled = memory[:, : self.own_size].unflatten(1, (2, self.own_size // 2))
         allowed = None if mask is None else mask[None] > 0
         reading = self.network(torch.cat([seen, change], 1)[None], recalled, allowed=allowed)
         scores = reading.scores[0]

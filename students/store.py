@@ -20,7 +20,7 @@ from .shape import Shape
 if TYPE_CHECKING:
     from .network import Network
 
-FORMAT = 1
+FORMAT = 2
 _CARD_KEY = "tutelage.student"
 
 

@@ -51,8 +51,8 @@ class _Replay(Pass):
         self, lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags | None
     ) -> tuple[Tensor, Tensor]:
         assert first is not None
-        # The player cleared its memory on the tape itself, wherever an episode began.
         trace = Trace(*(self._tracks[name] for name in Trace._fields))
+        trace.memory.numpy()[:-1][first[1:]] = 0
         return trace.recall(lstm, inputs, memory, first)
 
 

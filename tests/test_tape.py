@@ -20,6 +20,9 @@ SHAPES = [
     {"encoder": [], "memory": 8, "head": [7, 5]},
     {"encoder": [16], "memory": 0, "head": [8]},
 ]
+PLACE = ["observation[0]", "observation[2]"]
+LANDMARKS = {"kinds": [{"seen": "observation[1]", "place": PLACE, "within": 0.05, "lasts": 2}]}
+REFLEX = {"rings": ["observation[0:2]", "observation[2:4]"], "options": [0]}
 
 
 def test_the_cells_tanh_is_close_and_never_passes_one():
@@ -37,6 +40,8 @@ def test_the_cells_tanh_is_close_and_never_passes_one():
 def test_every_pass_gives_the_same_gradients(tiny, monkeypatch, env, window, shape):
     monkeypatch.setattr(unrolling, "_CACHED_STEPS", 15)
     learning = {"window": window, "critic": "privileged"}
+    if env == "CartPole-v1":
+        shape = shape | {"landmarks": LANDMARKS, "reflex": REFLEX}
     recipe = Recipe.parse(tiny(student=shape, learning=learning), "")
     world = make_world(env, 5)
     torch.manual_seed(0)
@@ -47,6 +52,8 @@ def test_every_pass_gives_the_same_gradients(tiny, monkeypatch, env, window, sha
     began = 0
     for _ in range(3):
         windows = collector.collect(None, valued=True, taped=True)
+        played = Opinion.of(model, windows, PLAIN).log_probability
+        assert (played - windows.log_probability).abs().max() < 1e-3
         began += int(windows.first[1:].sum())
         opinions = collector.opinion, Opinion.of(model, windows), Opinion.of(model, windows, PLAIN)
         *own, plain = (

@@ -15,6 +15,7 @@ from tutelage.students.player import StudentPlayer
 from tutelage.students.shape import Shape
 from tutelage.students.store import Card, save_student
 from tutelage.training.export import export, load_student
+from tutelage.training.recipes.resolve import resolve
 
 
 class Everything(gym.Env):
@@ -45,6 +46,8 @@ def random_student(world, shape, path):
     network = Network(world.spec, shape)
     with torch.no_grad():
         network.output.weight.normal_(0, 0.3)
+        if network.reflex:
+            network.reflex.filters.normal_(0, 0.1)
         if normaliser := network.encoder.normaliser:
             rows = torch.randn(50, world.spec.observation_size) * 3 + torch.tensor(
                 world.observation
@@ -60,7 +63,7 @@ def random_student(world, shape, path):
         (lambda: gym.wrappers.TimeLimit(Everything(), 30), Shape(memory=8, head=(16,))),
         ("Pendulum-v1", Shape(memory=8)),
         ("CartPole-v1", Shape(kind="qnet", memory=0)),
-        ("Panda-v0", Shape(memory=8)),
+        ("Panda-v0", resolve("default").recipe.student),
     ],
 )
 def test_onnxruntime_and_the_agent_match_torch_over_whole_episodes(env, shape, tmp_path):

@@ -30,6 +30,9 @@ def check_job(job: Job, world: World, source: str) -> None:
     layers = itertools.pairwise(filter(None, widths))
     if sum(a * b for a, b in layers) + 4 * shape.memory**2 > MAX_PARAMETERS:
         raise UserError(f"{source}: the student is over the limit of {MAX_PARAMETERS:,} weights.")
+    shape.landmarks.columns(spec)
+    if shape.reflex.rings:
+        shape.reflex.layout(spec)
     check_rows(learning.games * learning.window, world, source)
     Course(recipe, world)
     if job.teacher != "none":

@@ -164,6 +164,7 @@ def resolve(
         own, teacher = table, teacher or _NONE
     for key, value in (("env", env), ("teacher", teacher)):
         table[key] = value if isinstance(value, str) else FROM_PYTHON
+    table["format"] = FORMAT  # a later format has only added keys, whose defaults change nothing
     table["code"] = fingerprints(table["env"], table["teacher"])
     ladder, folder = (table.get("ladder"), folder) if ladder is None else (ladder, Path())
     job = Job(Recipe.parse(table | {"ladder": _ladder(ladder, folder)}, source), env, teacher)
