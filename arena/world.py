@@ -43,6 +43,11 @@ class ActionSpec:
         """Where each discrete part begins among all options."""
         return np.cumsum((0, *self.choices[:-1]))
 
+    def best(self, merit: Array) -> Array:
+        """The actions [games, parts] whose options have most `merit` [games, options]."""
+        parts = np.split(merit, self.firsts[1:], axis=1)
+        return np.column_stack([part.argmax(axis=1) for part in parts])
+
     def zeros(self, *leading: int) -> Array:
         return np.zeros((*leading, self.parts), np.float32 if self.dials else np.int64)
 

@@ -3,12 +3,7 @@
 import numpy as np
 
 from ..arena.dice import Dice
-from ..arena.world import ActionSpec, Array, Floats, Ints, Player, State, World
-
-
-def _best(actions: ActionSpec, merit: Array) -> Array:
-    parts = np.split(merit, actions.firsts[1:], axis=1)
-    return np.column_stack([part.argmax(axis=1) for part in parts])
+from ..arena.world import Array, Floats, Ints, Player, State, World
 
 
 class Still(Player):
@@ -20,11 +15,11 @@ class Still(Player):
         self._holds = np.isin(options, self._actions.groups.get("hold", ()))
         self._usual = self._actions.zeros(world.size)
         if self._actions.choices:
-            self._usual[:] = _best(self._actions, self._holds[None])
+            self._usual[:] = self._actions.best(self._holds[None])
 
     def decide(self, observation: Floats, last_action: Array) -> Array:
         if self._world.spec.masked:
-            return _best(self._actions, 2 * self._world.allowed + self._holds)
+            return self._actions.best(2 * self._world.allowed + self._holds)
         return self._usual
 
 
@@ -43,7 +38,7 @@ class Random(Player):
         draws = self._dice.roll()
         if self._actions.dials:
             return np.asarray(2 * draws - 1, np.float32)
-        return _best(self._actions, draws + self._world.allowed)
+        return self._actions.best(draws + self._world.allowed)
 
     def state(self) -> State:
         return {"dice": self._dice.holders.copy()}

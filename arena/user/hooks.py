@@ -124,7 +124,7 @@ def _action_names(env: Any, codec: ActionCodec) -> tuple[str, ...]:
 
 
 def _declared_options(declared: Any, names: tuple[str, ...], codec: ActionCodec) -> set[int]:
-    firsts = np.cumsum((0, *codec.choices[:-1]))
+    firsts = ActionSpec(codec.choices).firsts
     options: set[int] = set()
     for action in [declared] if np.isscalar(declared) else declared:
         if isinstance(action, str):

@@ -107,7 +107,7 @@ class Keyboard:
         wish *= self._world.allowed[0]
         if wish.max() == 1:
             return None
-        return np.array([[part.argmax() for part in np.split(wish, actions.firsts[1:])]])
+        return actions.best(wish[None])
 
 
 def _panda_action(heading: int, up: int, right: int, down: int, left: int, shift: int) -> int:

@@ -51,7 +51,7 @@ class Collector:
         self.values = torch.zeros(0)  # of the last window's steps, if it was `valued`
         self.opinion: Opinion | None = None
         self._tape = Tape(learning.window)
-        self._world, self._learning = world, learning
+        self._world, self._learning, self._row = world, learning, 0
         self._truth = np.zeros_like(self.record.truth[0])
         self._end_value = self._tensor(np.zeros_like(self.record.reward))
 
@@ -65,7 +65,7 @@ class Collector:
 
     def _value_final_observations(self, timed_out: Flags) -> None:
         games = np.flatnonzero(timed_out)
-        self._end_value[self._tape.row, games] = self._value_now(games)
+        self._end_value[self._row, games] = self._value_now(games)
 
     def collect(self, teacher_acts: Flags | None, valued: bool, taped: bool = False) -> Windows:
         """`teacher_acts` is [steps, games]. The result shares buffers with the next.
@@ -91,7 +91,7 @@ class Collector:
         memory, readings = actor.memory[None], []
         self._end_value.zero_()
         for row in range(self._learning.window):
-            self._tape.row = row
+            self._row = self._tape.row = row
             self.rollout.step(record, row, None if teacher_acts is None else teacher_acts[row])
             readings.append(actor.reading)
             if self._world.spec.actions.dials:  # PPO needs the action as drawn, not as clipped

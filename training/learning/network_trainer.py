@@ -132,7 +132,8 @@ class NetworkTrainer(Trainer):
             epsilon = faded(phase.epsilon, progress / phase.fade_over)
             self.collector.actor.epsilon = epsilon * plasticity
         valued = bool(blend.critic) and not self.student.is_q
-        taped = self.recipe.fits_once(phase) and can_step(self.student)
+        once = self._parts(phase) == phase.epochs == 1 and not phase.store
+        taped = once and not self.student.is_q and can_step(self.student)
         return self.collector.collect(teacher_acts, valued, taped)
 
     def _labels_come_later(self) -> bool:
@@ -140,14 +141,18 @@ class NetworkTrainer(Trainer):
         rises = phases[self._phase].pull[1] or phases[self._phase].teacher_share[1]
         return bool(rises) or any(phase.needs_labels for phase in phases[self._phase + 1 :])
 
+    def _parts(self, phase: Phase) -> int:
+        """The minibatches in a fresh round."""
+        return max(1, round(self.world.size / self.team.share(phase.minibatch)))
+
     def _minibatches(self, fresh: Windows, phase: Phase) -> Iterator[Windows]:
-        size = self.team.share(phase.minibatch)
         if phase.store:
+            size = self.team.share(phase.minibatch)
             self._store.add(fresh)
             for _ in range(max(1, round(phase.epochs * len(fresh) / size))):
                 yield self._store.sample(size, self.rng)
             return
-        parts = max(1, round(len(fresh) / size))
+        parts = self._parts(phase)
         if phase.epochs == 1:  # games are independent, so there is nothing to shuffle
             yield from fresh.split(parts)
             return

@@ -17,7 +17,7 @@ from ...curriculum.lineage import LineageSettings
 from ...curriculum.opening import OpeningSettings
 from ...students.shape import Shape
 
-FORMAT = 1
+FORMAT = 2
 MAX_STEPS = 10**12
 MAX_WORKERS = 256
 MAX_STORED_STEPS = 50_000_000
@@ -176,11 +176,6 @@ class Recipe(Settings):
                 return number, steps / phase.steps
             steps -= phase.steps
         return len(self.phases) - 1, 1.0
-
-    def fits_once(self, phase: Phase) -> bool:
-        """Whether a policy takes each of the phase's rounds in a single update."""
-        whole = phase.minibatch >= self.learning.games and phase.epochs == 1 and not phase.store
-        return whole and self.student.kind == "recurrent"
 
     def with_steps(self, steps: int) -> "Recipe":
         """The same recipe with all phases scaled to this budget."""
