@@ -16,9 +16,11 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "forceinline": True}
 _RELATIVE_IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
@@ -65,7 +67,7 @@ def kernel(function: Function, **options: Any) -> Function:
     """A compiled function that allocates nothing, so arrays pass without reference counting."""
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_root() / source_key(Path(function.__code__.co_filename)))
-    compiled = numba.njit(cache=True, error_model="numpy", _nrt=False, forceinline=True, **options)
+    compiled = numba.njit(cache=True, **_OPTIONS, **options)
     try:
         return cast(Function, compiled(function))
     finally:
@@ -75,6 +77,11 @@ def kernel(function: Function, **options: Any) -> Function:
 def loose_kernel(function: Function) -> Function:
     """One that may fuse multiplications with additions, so its last bits vary by processor."""
     return kernel(function, fastmath={"contract"})
+
+
+def either(function: Function) -> Function:
+    """A function that stays plain Python, but is compiled into any kernel that calls it."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 @kernel

@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from numba.extending import register_jitable
 from torch import Tensor
 
-from ..arena.kernel import kernel
+from ..arena.kernel import either, kernel
 from ..arena.world import Array, Flags, Floats, WorldSpec
 from .shape import Landmarks
 
@@ -22,17 +21,15 @@ _HOURS = 8  # on the clock's face, which stops at the last
 _X, _Y, _AGE, _MARKS = range(4)
 _RULE = np.dtype([("seen", "i8"), ("x", "i8"), ("y", "i8"), ("within", "f8"), ("lasts", "f8")])
 
+
 # These take numbers when compiled, and tensors when `traced` for export. So they choose by
 # multiplying, and branch on a value only to skip work that would change nothing.
-_either = register_jitable(forceinline=True, error_model="numpy", _nrt=False)
-
-
-@_either
+@either
 def _least(one: Any, other: Any) -> Any:
     return (one + other - abs(one - other)) / 2
 
 
-@_either
+@either
 def _find(spots: Any, kind: int, within: float, seen: Any, x: Any, y: Any, note: Any) -> Any:
     """Mark the spot at (x, y), and add its age and marks to `note`. Returns 1 if there is none."""
     size, new = _AGE + len(note), seen
@@ -46,7 +43,7 @@ def _find(spots: Any, kind: int, within: float, seen: Any, x: Any, y: Any, note:
     return new
 
 
-@_either
+@either
 def _add(spots: Any, kind: int, new: Any, x: Any, y: Any, note: Any) -> None:
     size, old = _AGE + len(note), 1 - new
     for index in range(_SPOTS * size - 1, size - 1, -1):
@@ -58,7 +55,7 @@ def _add(spots: Any, kind: int, new: Any, x: Any, y: Any, note: Any) -> None:
         spots[_AGE + part], note[part] = spots[_AGE + part] + new, note[part] + new
 
 
-@_either
+@either
 def _take_notes(
     rules: Array, hour: float, sights: Any, kept: Any, notes: Any, traced: bool
 ) -> None:

@@ -27,7 +27,7 @@ class Reading(NamedTuple):
 
 
 class Network(nn.Module):
-    """Memory is a float32 tensor [games, 2, width]: the LSTM's output and cell, then any notepad."""
+    """Memory is a float32 tensor [games, 2, width]: an LSTM's output and cell, then any notepad."""
 
     def __init__(self, spec: WorldSpec, shape: Shape, reward_scale: float = 1.0) -> None:
         super().__init__()
