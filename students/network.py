@@ -33,7 +33,8 @@ class Network(nn.Module):
         super().__init__()
         self.spec, self.shape, self.reward_scale = spec, shape, reward_scale
         self.is_q = shape.kind == "qnet"
-        self.notepad = Notepad(spec, shape.landmarks) if shape.landmarks.kinds else None
+        takes_notes = shape.memory and shape.landmarks.kinds
+        self.notepad = Notepad(spec, shape.landmarks) if takes_notes else None
         self.memory_width = shape.memory + (self.notepad.width if self.notepad else 0)
         self.encoder = Encoder(spec, shape.encoder, self.notepad.size if self.notepad else 0)
         self.lstm = nn.LSTM(self.encoder.size, shape.memory) if shape.memory else None
@@ -88,10 +89,10 @@ class Network(nn.Module):
         features = encoded = by.dense(self.encoder.layers, inputs)
         if self.lstm is not None:
             features, memory = by.recall(self.lstm, encoded, memory, first)
+            if self.notepad:
+                memory = torch.cat([memory, kept[: memory.shape[0]]], -1)  # none, if not tracked
             if self.shape.head:
                 features = torch.cat([encoded, features], -1)
-        if self.notepad:
-            memory = torch.cat([memory, kept[: memory.shape[0]]], -1)  # none, if not tracked
         features = by.dense(self.head, features)
         outputs = nn.functional.linear(features, weight, self.output.bias).float()
         scores = outputs[..., : self.options]

@@ -74,5 +74,5 @@ class Shape(Settings):
     encoder: tuple[_Width, ...] = Field((128,), max_length=8)
     memory: int = Field(64, ge=0, le=MAX_WIDTH)  # the LSTM's width; 0 makes it feed-forward
     head: tuple[_Width, ...] = Field((), max_length=8)  # these see the encoding beside the memory
-    landmarks: Landmarks = Landmarks()  # notes on these go to the encoder too
+    landmarks: Landmarks = Landmarks()  # with a memory, notes on these go to the encoder too
     reflex: ReflexShape = ReflexShape()  # from the senses straight to the outputs

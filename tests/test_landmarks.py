@@ -12,8 +12,12 @@ from tutelage.arena.panda.truth import TRUTH
 from tutelage.arena.registry import make_world
 from tutelage.arena.world import ActionSpec, Start, WorldSpec
 from tutelage.students.landmarks import Notepad
+from tutelage.students.network import Network
 from tutelage.students.shape import Landmarks
 from tutelage.teachers.honest import Honest
+from tutelage.training.learning.collector import Collector
+from tutelage.training.learning.course import Course
+from tutelage.training.learning.model import Model, Opinion
 from tutelage.training.recipes.resolve import resolve
 
 SPEC = WorldSpec("Spots", "1", 6, ActionSpec((2,)), {"flash": (3,), "stone": (3,)})
@@ -90,6 +94,12 @@ def test_in_the_arena_a_lying_panda_that_is_not_alone_was_floored():
     assert np.mean(verdicts) > 0.98
 
 
+def test_a_feed_forward_student_keeps_no_landmarks():
+    student = resolve({"student": {"memory": 0}}).recipe.student
+    assert student.landmarks.kinds
+    assert Network(make_world("Panda-v0", 1).spec, student).blank_memory(1).numel() == 0
+
+
 @pytest.mark.parametrize(
     ("seen", "message"),
     [
@@ -103,3 +113,29 @@ def test_a_number_that_the_game_does_not_show_is_refused(seen, message):
     kind = {"seen": seen, "place": ["to_west", "to_north [ 0 ]"], "within": 1}
     with pytest.raises(UserError, match=message):
         resolve({"student": {"landmarks": {"kinds": [kind]}}})
+
+
+def test_a_student_in_bfloat16_takes_the_same_notes_and_learns(monkeypatch):
+    """The LSTM itself is worked in float32 here, since many processors have no other."""
+    lstm = torch.lstm
+
+    def widened(inputs, before, weights, *options):
+        floats = ([each.float() for each in part] for part in (before, weights))
+        recalled, output, cell = lstm(inputs.float(), *floats, *options)
+        return recalled.to(inputs.dtype), output.to(inputs.dtype), cell
+
+    monkeypatch.setattr(torch, "lstm", widened)
+    torch.manual_seed(0)
+    recipe, world = resolve({"learning": {"window": 150}}).recipe, make_world("Panda-v0", 8)
+    full = Model(world.spec, recipe)
+    full.student.output.weight.data *= 100
+    full.student.reflex.filters.data.normal_(0, 0.1)
+    low = full.halved()
+    collector = Collector(world, low, Course(recipe, world), None, recipe.learning)
+    for _ in range(2):
+        windows = collector.collect(None, valued=True)
+    assert windows.observation.dtype == torch.bfloat16
+    ours, exact = (Opinion.of(model, windows).log_probability for model in (low, full))
+    for other in (exact, windows.log_probability):
+        assert (ours - other).abs().mean() < 0.02
+    assert torch.autograd.grad(ours.sum(), low.student.reflex.filters)[0].norm() > 0

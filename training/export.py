@@ -87,9 +87,9 @@ def _trace(
 ) -> torch.onnx.ONNXProgram:
     examples = [torch.ones(2, *shape) for shape in inputs.values()]
     count, batch = len(module.pieces), {0: "batch"}
-    chatter = logging.getLogger("torch.onnx")
-    level = chatter.level
-    chatter.setLevel(logging.ERROR)
+    levels = {log: log.level for log in map(logging.getLogger, ("torch.onnx", "onnxscript"))}
+    for log in levels:
+        log.setLevel(logging.ERROR)
     try:
         with warnings.catch_warnings(action="ignore"):
             program = torch.onnx.export(
@@ -102,6 +102,7 @@ def _trace(
                 verbose=False,
             )
     finally:
-        chatter.setLevel(level)
+        for log, level in levels.items():
+            log.setLevel(level)
     assert program is not None
     return program

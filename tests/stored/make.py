@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tutelage.training.evaluation import evaluate
+from tutelage.training.recipes.resolve import resolve
 from tutelage.training.storage.runs import CHECKPOINT, RECIPE, STUDENT
 from tutelage.training.train import Interrupted, train
 
@@ -20,6 +21,11 @@ PHASES = [
 ]
 RUNS = {
     "arena": {"teacher": "honest", "student": {"encoder": [4], "memory": 4, "head": []}},
+    "landmarks": {
+        "teacher": "honest",
+        "student": resolve().recipe.student.model_dump()
+        | {"encoder": [4], "memory": 4, "head": []},
+    },
     "qnet": {
         "env": "ThreeByThree-v0",
         "student": {"kind": "qnet", "encoder": [8], "memory": 0, "head": []},
