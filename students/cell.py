@@ -2,13 +2,17 @@
 
 `gates` is [games, 4 × width] in torch's order: input, forget, candidate, output. Each loop touches
 few arrays, since the compiler does not vectorise one that touches many.
+
+A `Stored` array is float32, or the bits of bfloat16. The arithmetic and the memory are in float32.
 """
 
 import numpy as np
 from numpy.polynomial import Polynomial
 
 from ..arena.kernel import loose_kernel
-from ..arena.world import Flags, Floats
+from ..arena.world import Array, Flags, Floats
+
+Stored = Array
 
 _ONE, _HALF = np.float32(1), np.float32(0.5)
 
@@ -38,6 +42,26 @@ def tanh(x: np.float32) -> np.float32:
 
 
 @loose_kernel
+def _load(stored: Stored, values: Floats) -> None:
+    if stored.itemsize == 2:
+        for unit in range(len(values)):
+            values[unit] = np.uint32(np.uint32(stored[unit]) << 16).view(np.float32)
+    else:
+        for unit in range(len(values)):
+            values[unit] = stored[unit]
+
+
+@loose_kernel
+def _store(values: Floats, stored: Stored) -> None:
+    if stored.itemsize == 2:
+        for unit in range(len(values)):
+            stored[unit] = np.uint32(np.float32(values[unit]).view(np.uint32) + 0x8000) >> 16
+    else:
+        for unit in range(len(values)):
+            stored[unit] = values[unit]
+
+
+@loose_kernel
 def _squash(values: Floats, bias: Floats, scale: np.float32) -> None:
     """tanh with a scale of 1, and the sigmoid with ½."""
     for unit in range(len(values)):
@@ -51,37 +75,51 @@ def _quarters(row: Floats) -> tuple[Floats, Floats, Floats, Floats]:
 
 
 @loose_kernel
-def advance(gates: Floats, bias: Floats, before: Floats, after: Floats, output: Floats) -> None:
-    """`gates` come as the products and leave squashed. Memories are [games, 2, width]."""
+def advance(
+    gates: Stored, bias: Floats, before: Floats, after: Floats, output: Stored, row: Floats
+) -> None:
+    """`gates` come as the products and leave squashed. Memories are [games, 2, width].
+
+    `row` is space to work in, as long as `bias`.
+    """
     width = output.shape[1]
+    admit, keep, candidate, show = _quarters(row)
     for game in range(len(gates)):
-        row = gates[game]
+        _load(gates[game], row)
         _squash(row[: 2 * width], bias[: 2 * width], _HALF)
-        _squash(row[2 * width : 3 * width], bias[2 * width : 3 * width], _ONE)
-        _squash(row[3 * width :], bias[3 * width :], _HALF)
-        admit, keep, candidate, show = _quarters(row)
-        old, cell, shown, copy = before[game, 1], after[game, 1], after[game, 0], output[game]
+        _squash(candidate, bias[2 * width : 3 * width], _ONE)
+        _squash(show, bias[3 * width :], _HALF)
+        _store(row, gates[game])
+        old, cell, shown = before[game, 1], after[game, 1], after[game, 0]
         for unit in range(width):
             cell[unit] = keep[unit] * old[unit] + admit[unit] * candidate[unit]
         for unit in range(width):
-            copy[unit] = show[unit] * tanh(cell[unit])
-        for unit in range(width):
-            shown[unit] = copy[unit]
+            shown[unit] = show[unit] * tanh(cell[unit])
+        _store(shown, output[game])
 
 
 @loose_kernel
 def retreat(
-    gates: Floats, before: Floats, last: Flags, to_output: Floats, to_cell: Floats, to_bias: Floats
+    gates: Stored,
+    before: Floats,
+    last: Flags,
+    to_output: Stored,
+    to_cell: Floats,
+    to_bias: Floats,
+    space: Floats,
 ) -> None:
     """Turn squashed `gates` into the gradient to their products, and add that to `to_bias`.
 
     `to_cell` comes as the gradient to the cell after this step, and leaves as that to the one
     before it. Nothing reaches the cell from the future where this is an episode's `last` step.
+    `space` is to work in, and five widths long.
     """
+    row, to_shown = space[: len(to_bias)], space[len(to_bias) :]
+    admit, keep, candidate, show = _quarters(row)
     for game in range(len(gates)):
-        row = gates[game]
-        admit, keep, candidate, show = _quarters(row)
-        old, to_shown, carried = before[game, 1], to_output[game], to_cell[game]
+        _load(gates[game], row)
+        _load(to_output[game], to_shown)
+        old, carried = before[game, 1], to_cell[game]
         goes_on = np.float32(not last[game])
         for unit in range(len(old)):
             squashed = tanh(keep[unit] * old[unit] + admit[unit] * candidate[unit])
@@ -97,3 +135,4 @@ def retreat(
             keep[unit] = carried[unit] * old[unit] * (_ONE - keep[unit])
         for unit in range(len(row)):
             to_bias[unit] += row[unit]
+        _store(row, gates[game])

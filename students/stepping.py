@@ -1,15 +1,20 @@
-"""Runs a network one step at a time, on the processor in float32, with few calls to torch."""
+"""Runs a network one step at a time, on the processor, with few calls to torch."""
 
 import functools
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..arena.world import Flags, Floats
-from .cell import advance
+from .cell import Stored, advance
 from .network import Network
 from .passes import Pass
+
+
+def stored(tensor: Tensor) -> Stored:
+    return (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor).numpy()
 
 
 class Room(NamedTuple):
@@ -17,15 +22,15 @@ class Room(NamedTuple):
 
     timed: Tensor  # [1, games, ...]
     tensor: Tensor
-    array: Floats
+    array: Stored
 
     @classmethod
     def of(cls, timed: Tensor) -> "Room":
-        return cls(timed, timed[0], timed.numpy()[0])
+        return cls(timed, timed[0], stored(timed)[0])
 
 
 def can_step(network: Network) -> bool:
-    return network.device.type == "cpu" and network.output.weight.dtype == torch.float32
+    return network.device.type == "cpu"
 
 
 class Step(Pass):
@@ -35,12 +40,12 @@ class Step(Pass):
         self._linears = functools.cache(_linears)
         self._gate_weights = functools.cache(gate_weights)
 
-    def room(self, owner: object, *shape: int) -> Room:
-        return Room.of(torch.empty(1, *shape))
+    def room(self, owner: object, like: Tensor, *shape: int) -> Room:
+        return Room.of(like.new_empty(1, *shape))
 
     def dense(self, layers: nn.Sequential, inputs: Tensor) -> Tensor:
         for layer, weight, bias in self._linears(layers):
-            room = self.room(layer, inputs.shape[1], weight.shape[1])
+            room = self.room(layer, inputs, inputs.shape[1], weight.shape[1])
             torch.addmm(bias, inputs[0], weight, out=room.tensor).relu_()
             inputs = room.timed
         return inputs
@@ -48,13 +53,14 @@ class Step(Pass):
     def recall(
         self, lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags | None
     ) -> tuple[Tensor, Tensor]:
-        from_input, from_output, bias, other_bias = self._gate_weights(lstm)
+        from_input, from_output, *biases = self._gate_weights(lstm)
         games, _, width = memory.shape
-        gates = self.room("gates", games, 4 * width)
-        torch.mm(inputs[0], from_input, out=gates.tensor).addmm_(memory[:, 0], from_output)
-        after, output = self.room("memory", games, 2, width), self.room("output", games, width)
-        before = memory.contiguous().numpy()
-        advance(gates.array, bias + other_bias, before, after.array, output.array)
+        gates, shown = self.room("gates", inputs, games, 4 * width), memory[:, 0].to(inputs.dtype)
+        torch.mm(inputs[0], from_input, out=gates.tensor).addmm_(shown, from_output)
+        after = self.room("memory", memory, games, 2, width)
+        output = self.room("output", inputs, games, width)
+        before, bias = memory.contiguous().numpy(), summed(*biases)
+        advance(gates.array, bias, before, after.array, output.array, np.empty_like(bias))
         return output.timed, after.tensor
 
 
@@ -63,6 +69,10 @@ def _linears(layers: nn.Sequential) -> list[tuple[nn.Linear, Tensor, Tensor]]:
     return [(layer, layer.weight.detach().T, layer.bias.detach()) for layer in linears]
 
 
-def gate_weights(lstm: nn.LSTM) -> tuple[Tensor, Tensor, Floats, Floats]:
+def gate_weights(lstm: nn.LSTM) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     from_input, from_output, bias, other_bias = (weight.detach() for weight in lstm.parameters())
-    return from_input.T, from_output.T, bias.numpy(), other_bias.numpy()
+    return from_input.T, from_output.T, bias, other_bias
+
+
+def summed(bias: Tensor, other_bias: Tensor) -> Floats:
+    return (bias.float() + other_bias).numpy()

@@ -26,9 +26,9 @@ class Tape(Step):
         self._tracks: dict[object, Tensor] = {}
         self._rooms: dict[object, list[Room]] = {}
 
-    def room(self, owner: object, *shape: int) -> Room:
+    def room(self, owner: object, like: Tensor, *shape: int) -> Room:
         if owner not in self._rooms:
-            self._tracks[owner] = torch.empty(self._steps, *shape)
+            self._tracks[owner] = like.new_empty(self._steps, *shape)
             self._rooms[owner] = [Room.of(row) for row in self._tracks[owner].split(1)]
         return self._rooms[owner][self.row]
 

@@ -1,6 +1,6 @@
-"""The LSTM over a window, on the processor in float32.
+"""The LSTM over a window, on the processor.
 
-It is quicker than torch's own, above all when episodes begin mid-window.
+In float32 it is quicker than torch's own, above all when episodes begin mid-window.
 """
 
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from ..arena.world import Flags
 from .cell import advance, retreat
 from .passes import Pass
-from .stepping import gate_weights
+from .stepping import gate_weights, stored, summed
 
 # Gradients to the weights are summed over this many steps at a time, while those are in the cache.
 _CACHED_STEPS = 1024
@@ -36,6 +36,8 @@ class Unrolled(Pass):
     def recall(
         self, lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags | None
     ) -> tuple[Tensor, Tensor]:
+        if inputs.dtype != torch.float32:  # each product costs too much to begin
+            return super().recall(lstm, inputs, memory, first)
         assert first is not None
         memory = memory.contiguous()
         return _trace(lstm, inputs.detach(), memory, first).recall(lstm, inputs, memory, first)
@@ -50,14 +52,14 @@ def _trace(lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags) -> Trace
         torch.empty(steps, games, lstm.hidden_size),
     )
     gates, after, output = (tensor.numpy() for tensor in trace)
-    bias, begins = np.add(*biases), np.count_nonzero(first, 1)
+    bias, begins = summed(*biases), np.count_nonzero(first, 1)
     befores = [memory.numpy(), *after]
     shown = [memory[:, 0], *trace.memory[:, :, 0].unbind()]
     for row, products in enumerate(trace.gates.unbind()):
         if row and begins[row]:
             befores[row][first[row]] = 0
         products.addmm_(shown[row], from_output)
-        advance(gates[row], bias, befores[row], after[row], output[row])
+        advance(gates[row], bias, befores[row], after[row], output[row], np.empty_like(bias))
     return trace
 
 
@@ -79,12 +81,13 @@ class _Recall(torch.autograd.Function):
         to_cell = np.zeros(to_outputs.shape[1:], np.float32)
         to_bias = np.zeros(gates.shape[-1], np.float32)
         lasts, begins = np.roll(ctx.first, -1, 0), np.count_nonzero(ctx.first, 1)
-        squashed, to_shown = gates.numpy(), to_outputs.numpy()
+        squashed, to_shown = stored(gates), stored(to_outputs)
+        space = np.empty(5 * memory.shape[-1], np.float32)
         to_gates, to_steps = gates.unbind(), to_outputs.unbind()
         to_inputs, stride = inputs.new_empty(inputs.shape), max(1, _CACHED_STEPS // len(memory))
-        to_input_weights, to_recurrent = (w.new_zeros(w.T.shape) for w in (from_input, from_output))
+        to_input_weights, to_recurrent = (torch.zeros(w.T.shape) for w in (from_input, from_output))
         for row in reversed(range(len(gates))):
-            retreat(squashed[row], befores[row], lasts[row], to_shown[row], to_cell, to_bias)
+            retreat(squashed[row], befores[row], lasts[row], to_shown[row], to_cell, to_bias, space)
             if row and begins[row]:
                 goes_on = torch.from_numpy(~ctx.first[row, :, None])
                 to_steps[row - 1].addcmul_(to_gates[row] @ from_output, goes_on)
@@ -93,9 +96,9 @@ class _Recall(torch.autograd.Function):
             if row % stride == 0:
                 rows = slice(row, row + stride)
                 torch.mm(_flat(gates[rows]), from_input, out=_flat(to_inputs[rows]))
-                to_input_weights.addmm_(_flat(inputs[rows]).T, _flat(gates[rows]))
-                to_recurrent.addmm_(_flat(later[rows, :, 0]).T, _flat(gates[1:][rows]))
-        to_recurrent.addmm_(memory[:, 0].T, gates[0])
+                to_input_weights += _flat(inputs[rows]).T @ _flat(gates[rows])
+                to_recurrent += _flat(later[rows, :, 0].to(gates.dtype)).T @ _flat(gates[1:][rows])
+        to_recurrent += memory[:, 0].to(gates.dtype).T @ gates[0]
         to_biases = (torch.from_numpy(to_bias),) * 2
         return None, None, None, to_inputs, to_input_weights.T, to_recurrent.T, *to_biases
 

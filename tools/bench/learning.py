@@ -50,12 +50,13 @@ def ppo(session: Session) -> Iterator[Figure]:
 
 def _ways(session: Session) -> dict[str, tuple[str, int, str]]:
     """By key: a title, the batch and the precision. The first is the one that `train` chooses."""
-    precision = "bfloat16" if has_fast_bfloat16() else "float32"
-    ways = {"ppo": (precision, BATCH, precision)}
-    if not session.quick:
-        if precision != "float32":
-            ways["ppo_float32"] = ("float32", BATCH, "float32")
-        ways["ppo_one_update"] = ("one update a round", _ROUND, "float32")
+    ways: dict[str, tuple[str, int, str]] = {}
+    for precision in ("bfloat16", "float32") if has_fast_bfloat16() else ("float32",):
+        suffix = f"_{precision}" if ways else ""
+        ways[f"ppo{suffix}"] = (precision, BATCH, precision)
+        if session.quick:
+            break
+        ways[f"ppo_one_update{suffix}"] = (f"{precision}, one update", _ROUND, precision)
     return ways
 
 
