@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arena.errors import UserError
-from ..arena.kernel import kernel
+from ..arena.kernel import kernel, lowest_bit
+from ..arena.lanes import as_bits, column, lanes_of
 from ..arena.panda.geometry import in_field, in_frame, length
 from ..arena.panda.rules import ACTIONS, HOLD, RULES, STRIDE
 from ..arena.panda.sensor import (
@@ -20,8 +21,19 @@ from ..arena.panda.sensor import (
 from ..arena.panda.state import Record
 from ..arena.world import Array, Floats, Ints, Player, State
 from .footwork import dodge, passes_within, stride_toward
-from .notebook import ODD_TRACKS, PAGE, TRACK, TRACKS, relative, trust, write_up
+from .notebook import (
+    DRAFT,
+    ODD_TRACKS,
+    PAGE,
+    TRACK,
+    TRACKS,
+    WALKING_TRACKS,
+    relative,
+    trust,
+    write_up,
+)
 
+_CACHED_GAMES = 16
 _SWEEP_AIM_PX = 300.0
 # Faster than any walk, in units of a rush.
 _RUSHING_SPEED = 0.3
@@ -74,14 +86,16 @@ def _best_candidate(page: Record, tracks: Array) -> int:
 def _glance(page: Record, tracks: Array) -> int:
     """Turn on round, or toward the pandas that he knows of and has not checked for longest."""
     best, best_merit = 0, -math.inf
+    x = column(tracks, "x", ODD_TRACKS, WALKING_TRACKS)
+    y = column(tracks, "y", ODD_TRACKS, WALKING_TRACKS)
     for bearing in range(2, 7):
         merit = _STYLE.usual_glance * (bearing == 3)
-        way = (page.heading + bearing) & 7
-        for index in range(ODD_TRACKS, TRACKS):
-            track = tracks[index]
-            ahead, right = in_frame(way, track.x - page.x, track.y - page.y)
-            overdue = min(page.now - track.seen_at, _STYLE.overdue_after)
-            merit += overdue * trust(page, track) * in_cone(ahead, right, _STYLE.glance_px)
+        ahead, right = in_frame((page.heading + bearing) & 7, x - page.x, y - page.y)
+        faced = as_bits(in_cone(ahead, right, _STYLE.glance_px))
+        while faced:
+            track = tracks[ODD_TRACKS + lowest_bit(faced)]
+            faced &= faced - 1
+            merit += min(page.now - track.seen_at, _STYLE.overdue_after) * trust(page, track)
         if merit > best_merit:
             best, best_merit = bearing, merit
     return STRIDE + best
@@ -107,10 +121,11 @@ def _scan(page: Record, tracks: Array, seen: Record) -> int:
 
 @kernel
 def _dodge_any_rush(seen: Record, goal: tuple[float, float]) -> int:
-    for bearing in range(8):
+    rushes = as_bits(lanes_of(seen.edge_closing, 8) >= _RUSHING_SPEED)
+    while rushes:
+        bearing = lowest_bit(rushes)
+        rushes &= rushes - 1
         closing, crossing = seen.edge_closing[bearing], seen.edge_crossing[bearing]
-        if closing < _RUSHING_SPEED:
-            continue
         distance = distance_of(seen.edge_near[bearing], SENSOR.periphery_px)
         miss = passes_within(distance, 0.0, -closing, crossing)
         if distance < _STYLE.alarm_px and miss < _STYLE.miss_px:
@@ -122,7 +137,6 @@ def _dodge_any_rush(seen: Record, goal: tuple[float, float]) -> int:
 
 @kernel
 def _decide(page: Record, tracks: Array, seen: Record) -> int:
-    write_up(page, tracks, seen)
     if seen.floored:
         return HOLD
     target = _best_candidate(page, tracks)
@@ -141,9 +155,12 @@ def _decide(page: Record, tracks: Array, seen: Record) -> int:
 
 
 @kernel
-def _decide_all(pages: Array, tracks: Array, seen: Array, actions: Ints) -> None:
-    for index in range(len(pages)):
-        actions[index, 0] = _decide(pages[index], tracks[index], seen[index])
+def _decide_all(drafts: Array, pages: Array, tracks: Array, seen: Array, actions: Ints) -> None:
+    for first in range(0, len(pages), len(drafts)):
+        last = min(first + len(drafts), len(pages))
+        write_up(drafts, pages[first:last], tracks[first:last], seen[first:last])
+        for index in range(first, last):
+            actions[index, 0] = _decide(pages[index], tracks[index], seen[index])
 
 
 class Honest(Player):
@@ -152,6 +169,7 @@ class Honest(Player):
     def __init__(self, games: int) -> None:
         self.pages = np.zeros(games, PAGE)
         self.tracks = np.zeros((games, TRACKS), TRACK)
+        self._drafts = np.zeros(_CACHED_GAMES, DRAFT)
         self._actions = ACTIONS.zeros(games)
 
     def begin(self, games: Ints, seeds: Ints) -> None:
@@ -165,7 +183,7 @@ class Honest(Player):
                 f"Observations must have the shape {expected}, not {observation.shape}."
             )
         seen = as_records(np.ascontiguousarray(observation, np.float32))
-        _decide_all(self.pages, self.tracks, seen, self._actions)
+        _decide_all(self._drafts, self.pages, self.tracks, seen, self._actions)
         return self._actions
 
     def state(self) -> State:

@@ -1,8 +1,11 @@
 """The honest teacher's notebook: all that it has worked out from its own observations."""
 
+import math
+
 import numpy as np
 
 from ..arena.kernel import kernel, lowest_bit
+from ..arena.lanes import Lanes, as_bits, filled, lanes_of, put, where
 from ..arena.panda.geometry import in_field, in_frame
 from ..arena.panda.rules import RULES
 from ..arena.panda.sensor import (
@@ -11,6 +14,7 @@ from ..arena.panda.sensor import (
     RUSHER,
     SECTOR_RADIANS,
     SENSOR,
+    WALKER,
     bearing_of,
     distance_of,
 )
@@ -19,7 +23,8 @@ from ..arena.world import Array
 
 # The first lines are for pandas that lie or turn, and the rest for those on their feet.
 ODD_TRACKS = 4
-TRACKS = 16
+WALKING_TRACKS = 12
+TRACKS = ODD_TRACKS + WALKING_TRACKS
 # A track is trusted less as it ages, and not at all after this many decisions.
 FORGOTTEN_AFTER = 80
 
@@ -49,6 +54,11 @@ PAGE = np.dtype(
     align=True,
 )
 
+_SECTORS = SENSOR.sectors
+_CELLS = (IMPACT + 1) * _SECTORS
+# Working space for one game. For the walker in each sector: its place, and the nearest track to it.
+DRAFT = np.dtype([(name, "f8", _SECTORS) for name in ("x", "y", "line", "squared")])
+
 _SECTOR_MIDDLES = (np.arange(SENSOR.sectors) - (SENSOR.sectors - 1) / 2) * SECTOR_RADIANS
 _SECTOR_COSINES, _SECTOR_SINES = np.cos(_SECTOR_MIDDLES), np.sin(_SECTOR_MIDDLES)
 _NOWHERE = -1e6
@@ -67,27 +77,29 @@ def relative(page: Record, track: Record) -> tuple[float, float]:
 
 
 @kernel
-def _place_of(page: Record, seen: Record, look: int, sector: int) -> tuple[float, float]:
-    distance = distance_of(seen.cone_near[look, sector], SENSOR.cone_px)
+def _place(
+    page: Record, near: Lanes, side: Lanes, east: Lanes, south: Lanes
+) -> tuple[Lanes, Lanes]:
+    """Of what a sector shows, whose middle points (east, south) from a heading due east."""
+    distance = distance_of(near, SENSOR.cone_px)
     # Within a sector the angle is small enough for the first terms of its sine and cosine.
-    angle = seen.cone_side[look, sector] * SECTOR_RADIANS
+    angle = side * SECTOR_RADIANS
     cosine, sine = 1 - angle * angle / 2, angle - angle * angle * angle * (1 / 6)
-    ahead = _SECTOR_COSINES[sector] * cosine - _SECTOR_SINES[sector] * sine
-    right = _SECTOR_SINES[sector] * cosine + _SECTOR_COSINES[sector] * sine
+    ahead, right = east * cosine - south * sine, south * cosine + east * sine
     dx, dy = in_field(page.heading, ahead * distance, right * distance)
     return page.x + dx, page.y + dy
 
 
 @kernel
-def _nearest(tracks: Array, first: int, last: int, x: float, y: float) -> tuple[int, float]:
+def _nearest(tracks: Array, first: int, last: int, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
     """The nearest track on these lines, and its squared distance."""
-    # The least of (distance's bits, line) needs no branches, which would be mispredicted.
-    least = np.iinfo(np.int64).max
-    here_x, here_y = np.float32(x), np.float32(y)
+    line, least = filled(x, first), filled(x, math.inf)
     for index in range(first, last):
-        dx, dy = tracks[index].x - here_x, tracks[index].y - here_y
-        least = min(least, int(np.float32(dx * dx + dy * dy).view(np.uint32)) * TRACKS + index)
-    return least % TRACKS, float(np.uint32(least // TRACKS).view(np.float32))
+        dx, dy = tracks[index].x - x, tracks[index].y - y
+        squared = dx * dx + dy * dy
+        line = where(squared < least, index, line)
+        least = where(squared < least, squared, least)
+    return line, least
 
 
 @kernel
@@ -104,50 +116,68 @@ def _strike_out(track: Record) -> None:
 
 
 @kernel
-def _walker_near(page: Record, tracks: Array, x: float, y: float) -> int:
-    """The line of the panda that could have walked here since it was last seen, or -1."""
-    index, squared = _nearest(tracks, ODD_TRACKS, TRACKS, x, y)
-    unseen = page.now - tracks[index].seen_at
+def _could_have_come(page: Record, track: Record, squared: float) -> bool:
+    """Whether it could have gone this far since it was last seen."""
+    unseen = page.now - track.seen_at
     reach = RULES.rush_px + 1 + RULES.walk_px * unseen
-    return index if (tracks[index].seen_at > 0) & (unseen > 0) & (squared <= reach * reach) else -1
+    return bool((track.seen_at > 0) & (unseen > 0) & (squared <= reach * reach))
 
 
 @kernel
-def _note_walker(page: Record, tracks: Array, x: float, y: float) -> None:
-    index = _walker_near(page, tracks, x, y)
-    track = tracks[index if index >= 0 else _stalest(tracks, ODD_TRACKS, TRACKS)]
+def _note_walker(
+    page: Record, tracks: Array, x: float, y: float, line: float, squared: float
+) -> None:
+    track = tracks[int(line)]
+    if not _could_have_come(page, track, squared):
+        track = tracks[_stalest(tracks, ODD_TRACKS, TRACKS)]
     track.x, track.y, track.seen_at = x, y, page.now
     page.in_view += 1
 
 
 @kernel
 def _note_odd(page: Record, tracks: Array, look: int, x: float, y: float) -> Record:
-    index, squared = _nearest(tracks, 0, ODD_TRACKS, x, y)
-    track = tracks[index]
+    line, squared = _nearest(tracks, 0, ODD_TRACKS, x, y)
+    track = tracks[int(line)]
     if track.look != look or squared > (_SAME_SPOT_PX if look == LYING else _LOOP_PX) ** 2:
         track = tracks[_stalest(tracks, 0, ODD_TRACKS)]
         track.look, track.since, track.floored, track.seized = look, page.now, False, False
-        walker = _walker_near(page, tracks, x, y)
-        if walker >= 0:
-            track.seized = tracks[walker].seen_at == page.now - 1
-            _strike_out(tracks[walker])
+        line, squared = _nearest(tracks, ODD_TRACKS, TRACKS, x, y)
+        walker = tracks[int(line)]
+        if _could_have_come(page, walker, squared):
+            track.seized = walker.seen_at == page.now - 1
+            _strike_out(walker)
     track.x, track.y, track.seen_at = x, y, page.now
     return track
 
 
 @kernel
-def _note_cone(page: Record, tracks: Array, seen: Record) -> None:
+def _draft_walkers(draft: Record, page: Record, tracks: Array, seen: Record) -> None:
+    near, side = lanes_of(seen.cone_near, _SECTORS), lanes_of(seen.cone_side, _SECTORS)
+    east, south = lanes_of(_SECTOR_COSINES, _SECTORS), lanes_of(_SECTOR_SINES, _SECTORS)
+    x, y = _place(page, near, side, east, south)
+    line, squared = _nearest(tracks, ODD_TRACKS, TRACKS, x, y)
+    put(draft.x, x)
+    put(draft.y, y)
+    put(draft.line, line)
+    put(draft.squared, squared)
+
+
+@kernel
+def _note_cone(draft: Record, page: Record, tracks: Array, seen: Record) -> None:
     page.in_view = 0
-    shown = 0
-    for look in range(IMPACT + 1):
-        for sector in range(SENSOR.sectors):
-            shown |= (seen.cone_near[look, sector] > 0) << (look * SENSOR.sectors + sector)
+    shown = as_bits(lanes_of(seen.cone_near, _CELLS) > 0)
     while shown:
-        look, sector = divmod(lowest_bit(shown), SENSOR.sectors)
+        look, sector = divmod(lowest_bit(shown), _SECTORS)
         shown &= shown - 1
-        x, y = _place_of(page, seen, look, sector)
-        if look <= RUSHER:
-            _note_walker(page, tracks, x, y)
+        if look == WALKER:
+            x, y = draft.x[sector], draft.y[sector]
+            _note_walker(page, tracks, x, y, draft.line[sector], draft.squared[sector])
+            continue
+        near, side = seen.cone_near[look, sector], seen.cone_side[look, sector]
+        x, y = _place(page, near, side, _SECTOR_COSINES[sector], _SECTOR_SINES[sector])
+        if look == RUSHER:
+            line, squared = _nearest(tracks, ODD_TRACKS, TRACKS, x, y)
+            _note_walker(page, tracks, x, y, line, squared)
         else:
             track = _note_odd(page, tracks, LYING if look == IMPACT else look, x, y)
             track.floored |= look == IMPACT
@@ -164,11 +194,23 @@ def _strike_out_gone(page: Record, tracks: Array, moved: bool) -> None:
 
 
 @kernel
-def write_up(page: Record, tracks: Array, seen: Record) -> None:
-    """Add one observation. It assumes nothing about which action was taken."""
+def _turn_page(page: Record, seen: Record) -> None:
     page.now += 1
     page.x, page.y = seen.to_west * SENSOR.place_px, seen.to_north * SENSOR.place_px
     page.heading = bearing_of(seen.heading_east, seen.heading_south)
     page.strode_at = max(page.strode_at, page.now * int(seen.striding))
-    _note_cone(page, tracks, seen)
-    _strike_out_gone(page, tracks, seen.striding + seen.rolling > 0)
+
+
+@kernel
+def write_up(drafts: Array, pages: Array, tracks: Array, seen: Array) -> None:
+    """Add an observation to each notebook. It assumes nothing about which action was taken.
+
+    Each stage is done for all games before the next, so that their arithmetic overlaps.
+    """
+    for game in range(len(pages)):
+        _turn_page(pages[game], seen[game])
+    for game in range(len(pages)):
+        _draft_walkers(drafts[game], pages[game], tracks[game], seen[game])
+    for game in range(len(pages)):
+        _note_cone(drafts[game], pages[game], tracks[game], seen[game])
+        _strike_out_gone(pages[game], tracks[game], seen[game].striding + seen[game].rolling > 0)

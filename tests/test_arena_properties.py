@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tutelage.arena.panda.geometry import EAST, SOUTH, room
-from tutelage.arena.panda.sensor import as_records, observe
+from tutelage.arena.panda.sensor import SURVEY, as_records, observe
 from tutelage.arena.panda.situation import FirstIncident, FirstRush
 from tutelage.arena.panda.state import Mode
 from tutelage.arena.panda.world import PandaWorld
@@ -113,13 +113,29 @@ def test_nobody_crosses_a_fence_or_a_wall(seed, situation):
 def sensed(world):
     """The observation of the games just as they stand."""
     observation = np.zeros_like(world.observation)
-    for game, seen in enumerate(as_records(observation)):
-        observe(seen, world.games[game], world.pandas[game], world.fences[game])
+    surveys = np.zeros(world.size, SURVEY)
+    observe(as_records(observation), surveys, world.games, world.pandas, world.fences)
     return observation
 
 
 @often
-@given(seeds, st.sampled_from([10, 64, 65, 200]))
+@given(seeds, st.lists(situations(), min_size=2, max_size=4))
+def test_a_game_goes_the_same_whatever_shares_its_batch(seed, mixed):
+    starts = [Start(seed + game, mixed[game % len(mixed)]) for game in range(19)]
+
+    def last_sights(starts):
+        world, honest = PandaWorld(len(starts)), Honest(len(starts))
+        world.reset(np.arange(len(starts)), starts)
+        for _ in range(40):
+            world.step(honest.decide(world.observation, None))
+        return world.observation
+
+    alone = [last_sights([start])[0] for start in starts]
+    np.testing.assert_array_equal(last_sights(starts), alone)
+
+
+@often
+@given(seeds, st.sampled_from([3, 10, 11, 25, 200]))
 def test_the_cone_gives_the_exact_bearing_of_the_nearest_walker(seed, pandas):
     situation = {"pandas": pandas, "fences": 0}
     world = begun(seed, situation)

@@ -1,6 +1,7 @@
 """Directions, and what walls and fences do to bodies and to sight."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -39,12 +40,13 @@ def fence_axes(fence: Record, x: float, y: float) -> tuple[float, float]:
 
 
 @kernel
-def crosses(fence: Record, x0: float, y0: float, x1: float, y1: float) -> bool:
+def crosses(fence: Record, x0: float, y0: float, x1: float, y1: float) -> Any:
+    """A flag, or lanes of them if the far end comes as lanes."""
     across0, along0 = fence_axes(fence, x0, y0)
     across1, along1 = fence_axes(fence, x1, y1)
     before, after = across0 - fence.across, across1 - fence.across
     along = along0 + (along1 - along0) * before / (before - after)
-    return bool((before * after < 0) & (fence.low <= along) & (along <= fence.high))
+    return (before * after < 0) & (fence.low <= along) & (along <= fence.high)
 
 
 @kernel

@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel import kernel, lowest_bit
+from ..lanes import Lanes, as_bits, column, put, roots
 from ..world import Array, Floats
 from .geometry import (
     EAST,
     SOUTH,
     clear_of_fence,
     clear_of_walls,
+    crosses,
     fence_axes,
-    hidden,
     in_frame,
     length,
     room_to_fence,
@@ -40,6 +41,7 @@ class Sensor(NamedTuple):
 SENSOR = Sensor()
 SECTOR_RADIANS = SENSOR.cone_radians / SENSOR.sectors
 _CONE_COSINE = math.cos(SENSOR.cone_radians / 2)
+_AT_ONCE = 10  # pandas: no row of them is shorter
 _LOOMING_WIDTH_PX = 55.0
 _LOOMING_GAIN = 4.0
 _TAN_SIXTEENTH_TURN = math.tan(math.pi / 8)
@@ -95,6 +97,14 @@ OBSERVATION = np.dtype(
     ]
 )
 OBSERVATION_SIZE = OBSERVATION.itemsize // 4
+# The sensor's working space for one game: where some of its pandas are, and a bit for each.
+SURVEY = np.dtype(
+    [
+        *((name, "f8", _AT_ONCE) for name in ("ahead", "right", "distance", "angle")),
+        ("faced", "i8"),
+        ("close", "i8"),
+    ]
+)
 
 
 def as_records(observations: Floats) -> Array:
@@ -127,22 +137,20 @@ def _nearness(distance: float, reach: float) -> float:
 
 
 @kernel
-def _angle_in_cone(ahead: float, right: float, distance: float) -> float:
+def _angle_in_cone(ahead: Lanes, right: Lanes, distance: Lanes) -> Lanes:
     """Exact to float32, and several times quicker than the C library's arc sine."""
     t = right / (distance + ahead)
     t2 = t * t
     t4 = t2 * t2
     low = _ANGLE[0] + _ANGLE[1] * t2 + (_ANGLE[2] + _ANGLE[3] * t2) * t4
     high = _ANGLE[4] + _ANGLE[5] * t2 + (_ANGLE[6] + _ANGLE[7] * t2) * t4
-    return float(t * (low + high * (t4 * t4)))
+    return t * (low + high * (t4 * t4))
 
 
 @kernel
 def _show_in_cone(
-    seen: Record, game: Record, panda: Record, look: int, ahead: float, right: float
+    seen: Record, game: Record, panda: Record, look: int, distance: float, angle: float
 ) -> None:
-    distance = length(ahead, right)
-    angle = _angle_in_cone(ahead, right, distance)
     across = angle * (1 / SECTOR_RADIANS) + SENSOR.sectors / 2
     sector = min(max(int(across), 0), SENSOR.sectors - 1)
     near = _nearness(distance, SENSOR.cone_px)
@@ -177,34 +185,58 @@ def _show_at_edge(seen: Record, game: Record, panda: Record, ahead: float, right
 
 
 @kernel
-def _offset(game: Record, panda: Record) -> tuple[float, float]:
-    return in_frame(game.heading, panda.x - game.x, panda.y - game.y)
+def _survey(
+    survey: Record, game: Record, pandas: Array, fences: Array, first: int, wanted: int
+) -> None:
+    """`wanted` has a bit for each panda from `first` on."""
+    x, y = column(pandas, "x", first, _AT_ONCE), column(pandas, "y", first, _AT_ONCE)
+    for index in range(game.fences):
+        wanted &= ~as_bits(crosses(fences[index], game.x, game.y, x, y))
+    ahead, right = in_frame(game.heading, x - game.x, y - game.y)
+    squared = ahead * ahead + right * right
+    distance = roots(squared)
+    survey.faced = wanted & as_bits(in_cone(ahead, right, SENSOR.cone_px))
+    survey.close = wanted & as_bits(squared <= SENSOR.periphery_px**2)
+    put(survey.ahead, ahead)
+    put(survey.right, right)
+    put(survey.distance, distance)
+    put(survey.angle, _angle_in_cone(ahead, right, distance))
 
 
 @kernel
-def _sense_pandas(seen: Record, game: Record, pandas: Array, fences: Array) -> None:
-    # Who is in range goes into bits first, since a branch for each panda is mispredicted.
-    for base in range(0, game.pandas, 64):
-        faced = close = 0
-        for bit in range(min(game.pandas - base, 64)):
-            ahead, right = _offset(game, pandas[base + bit])
-            faced |= in_cone(ahead, right, SENSOR.cone_px) << bit
-            close |= (ahead * ahead + right * right <= SENSOR.periphery_px**2) << bit
-        while faced:
-            panda = pandas[base + lowest_bit(faced)]
-            faced &= faced - 1
-            if not hidden(game, fences, game.x, game.y, panda.x, panda.y):
-                ahead, right = _offset(game, panda)
-                _show_in_cone(seen, game, panda, _LOOK_OF_MODE[panda.mode], ahead, right)
-                if (panda.mode == Mode.FLOORED) & (panda.age < RULES.impact_decisions):
-                    _show_in_cone(seen, game, panda, IMPACT, ahead, right)
-        while close:
-            panda = pandas[base + lowest_bit(close)]
-            close &= close - 1
-            moves = (panda.vx != 0) | (panda.vy != 0)
-            if moves and not hidden(game, fences, game.x, game.y, panda.x, panda.y):
-                ahead, right = _offset(game, panda)
-                _show_at_edge(seen, game, panda, ahead, right)
+def _show_pandas(seen: Record, survey: Record, game: Record, pandas: Array) -> None:
+    faced, close = survey.faced, survey.close
+    while faced:
+        index = lowest_bit(faced)
+        faced &= faced - 1
+        panda, distance, angle = pandas[index], survey.distance[index], survey.angle[index]
+        _show_in_cone(seen, game, panda, _LOOK_OF_MODE[panda.mode], distance, angle)
+        if (panda.mode == Mode.FLOORED) & (panda.age < RULES.impact_decisions):
+            _show_in_cone(seen, game, panda, IMPACT, distance, angle)
+    while close:
+        index = lowest_bit(close)
+        close &= close - 1
+        panda = pandas[index]
+        if (panda.vx != 0) | (panda.vy != 0):
+            _show_at_edge(seen, game, panda, survey.ahead[index], survey.right[index])
+
+
+@kernel
+def _sense_pandas(seen: Array, surveys: Array, games: Array, pandas: Array, fences: Array) -> None:
+    """All games are surveyed first: with no branch to wait for, their arithmetic overlaps."""
+    most = 0
+    for index in range(len(games)):
+        most = max(most, games[index].pandas)
+    for done in range(0, most, _AT_ONCE):
+        first = min(done, pandas.shape[1] - _AT_ONCE)
+        for index in range(len(games)):
+            game = games[index]
+            last = max(min(game.pandas, first + _AT_ONCE), done)
+            wanted = (1 << (last - first)) - (1 << (done - first))
+            _survey(surveys[index], game, pandas[index], fences[index], first, wanted)
+        for index in range(len(games)):
+            game = games[index]
+            _show_pandas(seen[index], surveys[index], game, pandas[index, first:])
 
 
 @kernel
@@ -256,7 +288,8 @@ def _sense_self(seen: Record, game: Record, fences: Array) -> None:
 
 
 @kernel
-def observe(seen: Record, game: Record, pandas: Array, fences: Array) -> None:
-    """Fill in `seen`, which must be all zeros."""
-    _sense_pandas(seen, game, pandas, fences)
-    _sense_self(seen, game, fences)
+def observe(seen: Array, surveys: Array, games: Array, pandas: Array, fences: Array) -> None:
+    """Fill in `seen`, which must be all zeros. Each game needs a `SURVEY` to work in."""
+    _sense_pandas(seen, surveys, games, pandas, fences)
+    for index in range(len(games)):
+        _sense_self(seen[index], games[index], fences[index])

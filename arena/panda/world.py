@@ -12,13 +12,14 @@ from ..world import Array, Flags, Floats, Ints, Start, State, World, WorldSpec
 from .hat import act, points, settle_incidents
 from .roamers import move_pandas
 from .rules import ACTIONS, GAME_VERSION, RULES
-from .sensor import OBSERVATION, OBSERVATION_SIZE, as_records, observe
+from .sensor import OBSERVATION, OBSERVATION_SIZE, SURVEY, as_records, observe
 from .setup import blank_game, lay_out
 from .situation import DRILLS, FULL_GAME, Situation
 from .state import FENCE, GAME, LEDGER_COUNTS, LEDGER_POINTS, PANDA, Record
 from .truth import TRUTH, TRUTH_SIZE, describe
 
 DECISIONS_PER_MINUTE = 60 * RULES.decisions_per_second
+_CACHED_GAMES = 16  # stepped and then sensed together, while they are in the nearest cache
 
 SPEC = WorldSpec(
     name="Panda-v0",
@@ -47,16 +48,23 @@ def _step_all(
     games: Array,
     pandas: Array,
     fences: Array,
-    actions: Ints,
     seen: Array,
+    surveys: Array,
+    actions: Ints,
+    observation: Floats,
     reward: Floats,
     truncated: Flags,
 ) -> None:
-    for index in range(len(games)):
-        game = games[index]
-        reward[index] = _step_game(game, pandas[index], fences[index], actions[index, 0])
-        truncated[index] = game.tick >= RULES.episode_decisions
-        observe(seen[index], game, pandas[index], fences[index])
+    for first in range(0, len(games), _CACHED_GAMES):
+        last = min(first + _CACHED_GAMES, len(games))
+        for index in range(first, last):
+            game = games[index]
+            reward[index] = _step_game(game, pandas[index], fences[index], actions[index, 0])
+            truncated[index] = game.tick >= RULES.episode_decisions
+            for number in range(OBSERVATION_SIZE):
+                observation[index, number] = 0
+        some = slice(first, last)
+        observe(seen[some], surveys, games[some], pandas[some], fences[some])
 
 
 @kernel
@@ -65,6 +73,7 @@ def _begin(
     pandas: Array,
     fences: Array,
     seen: Array,
+    surveys: Array,
     index: int,
     first_incident: int,
     first_rush: int,
@@ -73,7 +82,8 @@ def _begin(
     lay_out(games[index], pandas[index], fences[index], first_incident, first_rush)
     for step in range(len(skipped)):
         _step_game(games[index], pandas[index], fences[index], skipped[step, 0])
-    observe(seen[index], games[index], pandas[index], fences[index])
+    one = slice(index, index + 1)
+    observe(seen[one], surveys, games[one], pandas[one], fences[one])
 
 
 @kernel
@@ -104,6 +114,7 @@ class PandaWorld(World):
         # A game that was never reset has no roster, so no incident may come to it.
         self.games["next_incident"] = np.iinfo(np.int32).max
         self._seen = as_records(self.observation)
+        self._surveys = np.zeros(_CACHED_GAMES, SURVEY)
 
     def reset(self, games: Ints, starts: Sequence[Start]) -> None:
         for index, start in zip(games.tolist(), starts, strict=True):
@@ -121,14 +132,13 @@ class PandaWorld(World):
             self.fences[index] = 0
             self.observation[index] = 0
             self.truncated[index] = False
-            _begin(self.games, self.pandas, self.fences, self._seen, index, incident, rush, skipped)
+            parts = self.games, self.pandas, self.fences, self._seen, self._surveys
+            _begin(*parts, index, incident, rush, skipped)
 
     def step(self, actions: Array) -> None:
         actions = ACTIONS.checked(actions, self.size)
-        self.observation.fill(0)
-        _step_all(
-            self.games, self.pandas, self.fences, actions, self._seen, self.reward, self.truncated
-        )
+        parts = self.games, self.pandas, self.fences, self._seen, self._surveys
+        _step_all(*parts, actions, self.observation, self.reward, self.truncated)
 
     def check_situation(self, situation: Mapping[str, Any], source: str) -> None:
         Situation.parse(situation, source)
