@@ -11,14 +11,12 @@ import os
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import platformdirs
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import register_jitable
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "forceinline": True}
 _RELATIVE_IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
@@ -63,7 +61,7 @@ class _CompileNotice(numba.core.event.Listener):  # type: ignore[misc]
 numba.core.event.register("numba:compile", _CompileNotice())
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """A compiled function that allocates nothing, so arrays pass without reference counting."""
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_root() / source_key(Path(function.__code__.co_filename)))
@@ -74,12 +72,12 @@ def kernel(function: Function, **options: Any) -> Function:
         numba.config.CACHE_DIR = users_folder
 
 
-def loose_kernel(function: Function) -> Function:
+def loose_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """One that may fuse multiplications with additions, so its last bits vary by processor."""
     return kernel(function, fastmath={"contract"})
 
 
-def either(function: Function) -> Function:
+def either[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that stays plain Python, but is compiled into any kernel that calls it."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
 

@@ -98,7 +98,7 @@ class Agent:
 def _pick(piece: Piece, observation: Any) -> Floats:
     try:
         return np.array(piece.pick(observation), np.float32).reshape(1, *piece.shape)
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         raise UserError(
             f"This student expects '{piece.name}' in the shape {piece.shape}. "
             "Give it the observations of the game that it was trained on."

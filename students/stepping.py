@@ -25,7 +25,7 @@ class Room(NamedTuple):
     array: Stored
 
     @classmethod
-    def of(cls, timed: Tensor) -> "Room":
+    def of(cls, timed: Tensor) -> Room:
         return cls(timed, timed[0], stored(timed)[0])
 
 

@@ -47,14 +47,14 @@ def read_student(path: Path) -> tuple[Card, dict[str, Array]]:
             require_known_format(_Version.model_validate_json(text).format, FORMAT, path)
             card = Card.model_validate_json(text)
             weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValidationError):
+    except OSError, safetensors.SafetensorError, KeyError, TypeError, ValidationError:
         raise UserError(f"{path} is not a Tutelage student file, or is damaged.") from None
     if any(np.isnan(array).any() for array in weights.values()):
         raise UserError(f"{path} is damaged: some of its weights are not numbers.")
     return card, weights
 
 
-def build_network(card: Card, weights: Mapping[str, Array]) -> "Network":
+def build_network(card: Card, weights: Mapping[str, Array]) -> Network:
     from .network import Network, tensors_of
 
     network = Network(card.world, card.shape, card.reward_scale)

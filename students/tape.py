@@ -44,7 +44,7 @@ class _Replay(Pass):
     def dense(self, layers: nn.Sequential, inputs: Tensor) -> Tensor:
         for layer in layers:
             if isinstance(layer, nn.Linear):
-                inputs = _Dense.apply(self._tracks[layer], inputs, layer.weight, layer.bias)  # type: ignore[no-untyped-call]
+                inputs = _Dense.apply(self._tracks[layer], inputs, layer.weight, layer.bias)
         return inputs
 
     def recall(

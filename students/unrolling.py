@@ -28,7 +28,7 @@ class Trace(NamedTuple):
     def recall(
         self, lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags
     ) -> tuple[Tensor, Tensor]:
-        outputs = _Recall.apply(self, memory, first, inputs, *lstm.parameters())  # type: ignore[no-untyped-call]
+        outputs = _Recall.apply(self, memory, first, inputs, *lstm.parameters())
         return outputs, memory[:0]
 
 

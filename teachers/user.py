@@ -33,7 +33,7 @@ class Call:
     """Gives a user's function the arguments that it asks for by name, and the observation."""
 
     def __init__(self, function: Callable[..., Any], is_method: bool = False) -> None:
-        parameters = list(inspect.signature(function).parameters.values())[is_method:]
+        parameters = list(code.parameters(function).values())[is_method:]
         self.wants_env = any(p.name == "env" for p in parameters)
         self.wants_last = any(p.name == "last_action" for p in parameters)
         others = [p for p in parameters if p.name not in _OFFERED and p.kind != p.VAR_KEYWORD]
@@ -164,7 +164,7 @@ class ClassTeacher(FunctionTeacher):
             raise UserError(f"The teacher {kind.__name__} needs a __call__(self, observation).")
         self.kind, self.method = kind, methods[0]
         super().__init__(getattr(kind, self.method), world, is_method=True)
-        self.made_with_env = "env" in inspect.signature(kind).parameters
+        self.made_with_env = "env" in code.parameters(kind)
         self.instances: list[Any] = [None] * world.size
 
     def begin(self, games: Ints, seeds: Ints) -> None:

@@ -5,6 +5,8 @@ import pytest
 from tutelage.arena.errors import UserError
 from tutelage.arena.user import code
 from tutelage.arena.user.world import user_world
+from tutelage.training.evaluation import evaluate
+from tutelage.training.train import train
 
 
 @pytest.fixture(autouse=True)
@@ -79,3 +81,19 @@ def test_a_module_may_register_an_id(folder):
         "gymnasium.register('Mine-v0', 'gymnasium.envs.classic_control:PendulumEnv')\n"
     )
     assert user_world("registers:Mine-v0", 2).spec.name == "Mine-v0"
+
+
+def test_annotations_may_name_what_only_a_type_checker_imports(folder):
+    (folder / "typed.py").write_text(
+        "import gymnasium\n"
+        "def make(pole: Length = 1) -> Game: return gymnasium.make('CartPole-v1')\n"
+        "def lean(seen: Sight) -> Move: return int(seen[2] + seen[3] > 0)\n"
+        "class Bot:\n"
+        "    def __init__(self, env: Game): pass\n"
+        "    def __call__(self, seen: Sight): return lean(seen)\n"
+    )
+    for teacher in ("typed.py:lean", "typed.py:Bot"):
+        assert evaluate(teacher, "typed.py:make", episodes=2).score > 100
+    recipe = {"watching": {"evaluations": 1, "episodes": 2, "probes": False}}
+    game, bot = code.load("typed.py:make"), code.load("typed.py:Bot")
+    assert train(recipe, env=game, teacher=bot, steps=2000, workers=2).finished

@@ -1,7 +1,6 @@
 """Generated maps for GridHome and TrapGrid. A layout's number seeds it."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 from scipy import ndimage
@@ -11,8 +10,6 @@ from ..world import Flags
 from .grid import Cell, bordered, walk_tables
 
 TRIES = 50
-
-Layout = TypeVar("Layout")
 
 
 def route_length(blocked: Flags, start: Cell, goal: Cell) -> int | None:
@@ -82,7 +79,9 @@ def _divide(room: Flags, rng: np.random.Generator) -> None:
     _divide(room[wall + 1 :], rng)
 
 
-def _first_accepted(layout: int, draw: Callable[[np.random.Generator], Layout | None]) -> Layout:
+def _first_accepted[Layout](
+    layout: int, draw: Callable[[np.random.Generator], Layout | None]
+) -> Layout:
     if not isinstance(layout, int) or layout < 0:
         raise UserError(f"A generated layout is a whole number from 0 up, not {layout!r}.")
     rng = np.random.default_rng(layout)

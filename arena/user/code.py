@@ -3,10 +3,13 @@
 import hashlib
 import importlib
 import importlib.util
+import inspect
 import logging
 import os
 import re
 import sys
+from annotationlib import Format
+from collections.abc import Callable, Mapping
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
@@ -25,6 +28,11 @@ _IMPORT = re.compile(rb"^\s*(?:from|import)\s+([\w.]+)", re.MULTILINE)
 def names_code(reference: str) -> bool:
     """Whether using `reference` imports a user's code. Gymnasium's module:Id does too."""
     return _REFERENCE.fullmatch(reference) is not None and not built_in_name(reference)
+
+
+def parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    """Annotations are left unread, since they may name what only a type checker imports."""
+    return inspect.signature(function, annotation_format=Format.STRING).parameters
 
 
 def load(reference: str) -> Any:

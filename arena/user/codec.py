@@ -70,7 +70,8 @@ class Piece:
     def decode(self, flat: Floats) -> Array:
         if self.kind == "choices":
             blocks = np.split(flat, self.offsets[1:], axis=1)
-            flat = np.stack([block.argmax(1) for block in blocks], axis=1) + self.starts
+            options: Array = np.stack([block.argmax(1) for block in blocks], axis=1) + self.starts
+            return options.reshape(-1, *self.shape)
         return flat.reshape(-1, *self.shape)
 
 

@@ -23,7 +23,7 @@ _OURS = tuple(
     for part in ("arena", "teachers", "students", "curriculum", "training", "tools")
 )
 _LIBRARIES = (*(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")), "<frozen")
-_running: set["Guard"] = set()
+_running: set[Guard] = set()
 
 
 class Guard:

@@ -4,7 +4,6 @@ import copy
 import difflib
 import functools
 import importlib.util
-import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -29,7 +28,7 @@ def user_world(env: Any, size: int) -> UserWorld:
     """
     maker = _maker(env)
     make = functools.partial(_make, maker)
-    first = make(num_envs=size) if "num_envs" in _parameters(maker) else make()
+    first = make(num_envs=size) if "num_envs" in code.parameters(maker) else make()
     if first.render_mode == "human":
         notice("render_mode='human' opens a window for every game, and is slow. Leave it out.")
     if isinstance(first, gymnasium.vector.VectorEnv):
@@ -79,13 +78,9 @@ def _copy(env: Any) -> Any:
         ) from error
 
 
-def _parameters(maker: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    return dict(inspect.signature(maker).parameters)
-
-
 def _make(maker: Callable[..., Any], /, **arguments: Any) -> Any:
     if arguments:
-        known = _parameters(maker)
+        known = code.parameters(maker)
         if not any(parameter.kind == parameter.VAR_KEYWORD for parameter in known.values()):
             for name in arguments.keys() - known.keys():
                 raise UserError(

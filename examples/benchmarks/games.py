@@ -51,7 +51,7 @@ class BabyBot:
 
         try:
             return self.bot.replan(last_action)
-        except (DisappearedBoxError, AssertionError):
+        except DisappearedBoxError, AssertionError:
             # The bot gives up when the student opens a box or otherwise spoils its plan.
             self.bot = self.start_afresh()
             return self.bot.replan()

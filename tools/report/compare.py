@@ -91,7 +91,7 @@ def comparison_text(result: Data) -> str:
     cells = [columns, *([cell_text(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
-    table = [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells]
+    table = [f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |" for row in cells]
     marks = ", ".join(f"{name} {cell_text(score)}" for name, score in _yardsticks(result).items())
     scale = [f"For scale: {marks}."] if marks else []
     warnings = [f"Warning: {warning}" for warning in result["warnings"]]

@@ -95,7 +95,7 @@ def _check(seed: int, skip: float, seconds: float | None) -> None:
         raise UserError(f"--seconds must be more than 0, not {seconds:g}.")
 
 
-def human_episodes(world: World, seeds: Iterable[int]) -> Iterator["Episode"]:
+def human_episodes(world: World, seeds: Iterable[int]) -> Iterator[Episode]:
     """Let a human play a world of one game, and yield each episode that is played to its end.
 
     It returns when the seeds run out or the window closes.

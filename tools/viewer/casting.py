@@ -69,7 +69,7 @@ def follow_training(show: Show, casts: Sequence[Cast], find: Finder) -> Callable
                     saved_at[reel] = stamp
                     reel.hand_over(find(file).make(reel.world))
                     reel.announce("A newer student plays on")
-            except (OSError, UserError):
+            except OSError, UserError:
                 reel.announce("Unreadable file: keeping the last student")
 
     return reload

@@ -14,7 +14,7 @@ class Picture(NamedTuple):
     packed: bytes
 
     @classmethod
-    def of(cls, rgb: Array) -> "Picture":
+    def of(cls, rgb: Array) -> Picture:
         if rgb.ndim != 3 or rgb.shape[2] < 3 or not rgb.size:
             raise UserError(f"render() must give an image [height, width, 3], not {rgb.shape}.")
         pixels = np.ascontiguousarray(rgb[..., :3], np.uint8)

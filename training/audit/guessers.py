@@ -39,7 +39,7 @@ class Clues(NamedTuple):
     label: Tensor
     live: Tensor
 
-    def pick(self, windows: Tensor) -> "Clues":
+    def pick(self, windows: Tensor) -> Clues:
         return Clues(*(tensor[:, windows] for tensor in self))
 
 

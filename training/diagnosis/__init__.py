@@ -80,7 +80,7 @@ def _latest_weights(run: Path, card: Card, steps: float) -> dict[str, Array] | N
     try:
         trainer = unpack((run / CHECKPOINT).read_bytes())["members"][0]["trainer"]
         weights, reached = trainer["learner"]["weights"], trainer["counts"][0]
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         raise UserError(f"{run / CHECKPOINT} is damaged. Delete it to diagnose the rest.") from None
     own = {k.removeprefix("student."): w for k, w in weights.items() if k.startswith("student.")}
     return own if reached >= steps else None

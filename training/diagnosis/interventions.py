@@ -39,7 +39,7 @@ class Showing:
     move_share: float | None
     aim: float | None
 
-    def clearly_beats(self, other: "Showing") -> bool:
+    def clearly_beats(self, other: Showing) -> bool:
         return bool(self.score - other.score > np.hypot(self.margin, other.margin))
 
 

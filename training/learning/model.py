@@ -37,7 +37,7 @@ class Model(nn.Module):
         self.mimic = nn.Linear(features, self.student.options) if learning.doubt else None
         self.seer = nn.Linear(features, spec.truth_size) if learning.foresight else None
 
-    def halved(self) -> "Model":
+    def halved(self) -> Model:
         """A copy with bfloat16 weights. The two share their normaliser."""
         copied = copy.deepcopy(self)
         copied.student.encoder.normaliser = self.student.encoder.normaliser
@@ -75,7 +75,7 @@ class Opinion:
         self._model, self._truth, self._action = model, truth, action
 
     @classmethod
-    def of(cls, model: Model, windows: Windows, by: Pass | None = None) -> "Opinion":
+    def of(cls, model: Model, windows: Windows, by: Pass | None = None) -> Opinion:
         reading = read(model.student, windows, len(windows.action), by)
         return cls(model, reading, windows.truth[:-1], windows.action)
 

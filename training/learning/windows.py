@@ -36,13 +36,13 @@ class Windows:
     def __len__(self) -> int:
         return self.memory.shape[1]
 
-    def map(self, change: Callable[[Tensor], Tensor]) -> "Windows":
+    def map(self, change: Callable[[Tensor], Tensor]) -> Windows:
         return Windows(**{name: change(tensor) for name, tensor in vars(self).items()})
 
-    def pick(self, columns: Tensor) -> "Windows":
+    def pick(self, columns: Tensor) -> Windows:
         return self.map(lambda tensor: tensor.index_select(1, columns.to(tensor.device)))
 
-    def split(self, parts: int) -> Iterator["Windows"]:
+    def split(self, parts: int) -> Iterator[Windows]:
         """Runs of neighbouring windows, which are quicker to copy than picked ones."""
         pieces = (tensor.tensor_split(parts, 1) for tensor in vars(self).values())
         for tensors in zip(*pieces, strict=True):
@@ -83,7 +83,7 @@ class Store:
         return {"capacity": self.capacity, "added": self.added, "windows": arrays}
 
     @classmethod
-    def from_state(cls, state: State, device: torch.device) -> "Store":
+    def from_state(cls, state: State, device: torch.device) -> Store:
         store = cls(state["capacity"])
         store.added = state["added"]
         if state["windows"]:

@@ -45,7 +45,7 @@ def _store(folder: str) -> Any:
     return dist.FileStore(str(Path(folder, "store")))
 
 
-def _lead(folder: str, members: Sequence["subprocess.Popen[bytes]"]) -> Any:
+def _lead(folder: str, members: Sequence[subprocess.Popen[bytes]]) -> Any:
     store, size = _store(folder), len(members) + 1
     while all(member.poll() is None for member in members):
         if store.add("ready", 0) == len(members):
@@ -83,7 +83,7 @@ def _pickled(task: Callable[[Team], object]) -> bytes:
         ) from error
 
 
-def _dismiss(members: Sequence["subprocess.Popen[bytes]"]) -> None:
+def _dismiss(members: Sequence[subprocess.Popen[bytes]]) -> None:
     """Each gets a moment to close its games, which may be processes themselves."""
     for member in members:
         assert member.stdin is not None

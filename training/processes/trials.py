@@ -122,7 +122,7 @@ def _stored(path: Path) -> Finished | None:
     """The result in `path`, unless it is missing, damaged or a failure, which is tried again."""
     try:
         finished = Finished(**json.loads(path.read_text(encoding="utf-8")))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         return None
     return None if finished.error else finished
 

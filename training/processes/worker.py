@@ -29,7 +29,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     try:
         sys.path[:], life = pickle.load(pipe)
-    except (EOFError, pickle.UnpicklingError):
+    except EOFError, pickle.UnpicklingError:
         return
     threading.Thread(target=_end_with_leader, args=(pipe,), daemon=True).start()
     pickle.loads(life)()

@@ -177,7 +177,7 @@ class Recipe(Settings):
             steps -= phase.steps
         return len(self.phases) - 1, 1.0
 
-    def with_steps(self, steps: int) -> "Recipe":
+    def with_steps(self, steps: int) -> Recipe:
         """The same recipe with all phases scaled to this budget."""
         # Rounding the ends rather than the lengths keeps the sum exact.
         ends = itertools.accumulate((phase.steps for phase in self.phases), initial=0)

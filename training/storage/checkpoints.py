@@ -48,7 +48,7 @@ def _read(run: Path, trainer: Trainer) -> Checkpoint:
     try:
         saved = unpack(path.read_bytes())
         found = saved["format"]
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         raise UserError(f"{path} is damaged. Delete it to train again from the start.") from None
     require_known_format(found, FORMAT, path)
     require_same_game(Card.model_validate_json(saved["card"]).world, trainer.world.spec)

@@ -55,7 +55,7 @@ def read_history(run: Path) -> dict[str, Any]:
     """A run's measurements: "points", each with its "steps" and scalars, and its "events"."""
     try:
         history: dict[str, Any] = json.loads((run / HISTORY).read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise UserError(f"{run} has no readable {HISTORY}. Let it train for longer.") from None
     return history
 

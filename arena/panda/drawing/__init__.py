@@ -45,7 +45,7 @@ def draw(
     return follow
 
 
-def render(world: "PandaWorld", game: int) -> Array:
+def render(world: PandaWorld, game: int) -> Array:
     """One game's whole field as an RGB image [height, width, 3]."""
     surface, scene = pygame.Surface(_RENDER_SIZE), capture(world, game)
     draw(surface, Instant(scene, scene), follow=False)

@@ -71,7 +71,7 @@ def place_of(body: Record) -> Point:
     return float(body["x"]), float(body["y"])
 
 
-def capture(world: "PandaWorld", index: int, before: Scene | None = None) -> Scene:
+def capture(world: PandaWorld, index: int, before: Scene | None = None) -> Scene:
     """`before` is the same game one decision earlier."""
     game = world.games[index].copy()
     pandas = world.pandas[index, : game["pandas"]].copy()
