@@ -30,16 +30,15 @@ PLAIN = Pass()
 
 
 def _recall(lstm: nn.LSTM, inputs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-    # The cell stays in float32, or slow counts would round away.
-    output, cell = memory[None].unbind(2)
-    before = output.to(inputs.dtype).contiguous(), cell.contiguous()
+    """In float32, whatever the weights are in."""
+    before = tuple(part.contiguous() for part in memory[None].unbind(2))
     # What the module calls, without its checks, which are a tenth of a single step.
-    weights = tuple(lstm.all_weights[0])
+    weights = tuple(weight.float() for weight in lstm.all_weights[0])
     recalled, output, cell = torch.lstm(
-        inputs, before, weights, True, 1, 0.0, lstm.training, False, False
+        inputs.float(), before, weights, True, 1, 0.0, lstm.training, False, False
     )
     # Stored part by part, so that the next step takes each without a copy.
-    return recalled, torch.cat([output.float(), cell]).transpose(0, 1)
+    return recalled.to(inputs.dtype), torch.cat([output, cell]).transpose(0, 1)
 
 
 def _recall_in_pieces(lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags) -> Tensor:

@@ -1,6 +1,7 @@
 """The LSTM over a window, on the processor.
 
-In float32 it is quicker than torch's own, above all when episodes begin mid-window.
+In float32 it is quicker than torch's own, above all when episodes begin mid-window. In bfloat16 it
+keeps the cell in float32, or slow counts would round away.
 """
 
 from typing import Any, NamedTuple
@@ -36,8 +37,6 @@ class Unrolled(Pass):
     def recall(
         self, lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags | None
     ) -> tuple[Tensor, Tensor]:
-        if inputs.dtype != torch.float32:  # each product costs too much to begin
-            return super().recall(lstm, inputs, memory, first)
         assert first is not None
         memory = memory.contiguous()
         return _trace(lstm, inputs.detach(), memory, first).recall(lstm, inputs, memory, first)
@@ -49,16 +48,16 @@ def _trace(lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags) -> Trace
     trace = Trace(
         inputs @ from_input,
         torch.empty(steps, *memory.shape),
-        torch.empty(steps, games, lstm.hidden_size),
+        inputs.new_empty(steps, games, lstm.hidden_size),
     )
-    gates, after, output = (tensor.numpy() for tensor in trace)
+    gates, after, output = map(stored, trace)
     bias, begins = summed(*biases), np.count_nonzero(first, 1)
     befores = [memory.numpy(), *after]
     shown = [memory[:, 0], *trace.memory[:, :, 0].unbind()]
     for row, products in enumerate(trace.gates.unbind()):
         if row and begins[row]:
             befores[row][first[row]] = 0
-        products.addmm_(shown[row], from_output)
+        products.addmm_(shown[row].to(inputs.dtype), from_output)
         advance(gates[row], bias, befores[row], after[row], output[row], np.empty_like(bias))
     return trace
 

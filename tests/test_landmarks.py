@@ -115,16 +115,7 @@ def test_a_number_that_the_game_does_not_show_is_refused(seen, message):
         resolve({"student": {"landmarks": {"kinds": [kind]}}})
 
 
-def test_a_student_in_bfloat16_takes_the_same_notes_and_learns(monkeypatch):
-    """The LSTM itself is worked in float32 here, since many processors have no other."""
-    lstm = torch.lstm
-
-    def widened(inputs, before, weights, *options):
-        floats = ([each.float() for each in part] for part in (before, weights))
-        recalled, output, cell = lstm(inputs.float(), *floats, *options)
-        return recalled.to(inputs.dtype), output.to(inputs.dtype), cell
-
-    monkeypatch.setattr(torch, "lstm", widened)
+def test_a_student_in_bfloat16_takes_the_same_notes_and_learns():
     torch.manual_seed(0)
     recipe, world = resolve({"learning": {"window": 150}}).recipe, make_world("Panda-v0", 8)
     full = Model(world.spec, recipe)

@@ -23,7 +23,6 @@ from tutelage.training.learning.objectives import (
     policy_loss,
     q_loss,
 )
-from tutelage.training.learning.precision import has_fast_bfloat16
 from tutelage.training.learning.returns import lambda_returns
 from tutelage.training.learning.windows import Windows
 from tutelage.training.recipes.recipe import Recipe
@@ -179,7 +178,6 @@ def test_unrolling_a_window_equals_stepping_through_it(head, begin_chance):
     torch.testing.assert_close(*both, atol=1e-5, rtol=1e-3)
 
 
-@pytest.mark.skipif(not has_fast_bfloat16(), reason="This processor trains in float32.")
 @pytest.mark.parametrize("begin_chance", [0, 0.03])
 def test_bfloat16_gradients_are_close_to_float32s(begin_chance):
     shape = Shape(encoder=(64,), memory=64, head=())

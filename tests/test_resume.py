@@ -31,7 +31,8 @@ def crash():
 
 # Starting a second worker takes seconds, so most of that is left to the script.
 @pytest.mark.parametrize("case", [case for case in KILLS["CASES"] if case != "qnet-two"])
-def test_resuming_is_exact(case, tmp_path):
+def test_resuming_is_exact(case, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "has_fast_bfloat16", lambda: True)  # slow will do
     carry_on(case, tmp_path / "alone")
     for share in (0.7,) if case.endswith("two") else (0.1, 0.3, 0.5, 0.7, 0.82):
         with pytest.raises(Interrupted, match="tutelage resume"):
@@ -87,6 +88,7 @@ def test_a_game_that_cannot_be_saved_resumes_at_fresh_episodes(tiny, tmp_path, c
 
 
 def test_a_bfloat16_run_goes_on_where_there_is_none(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(loop, "has_fast_bfloat16", lambda: True)
     with pytest.raises(Interrupted):
         carry_on("hand-off", tmp_path, stop_at(0.3))
     monkeypatch.setattr(loop, "has_fast_bfloat16", lambda: False)

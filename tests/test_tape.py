@@ -12,7 +12,6 @@ from tutelage.training.learning.collector import Collector
 from tutelage.training.learning.course import Course
 from tutelage.training.learning.model import Model, Opinion
 from tutelage.training.learning.objectives import Blend, policy_loss
-from tutelage.training.learning.precision import has_fast_bfloat16
 from tutelage.training.recipes.recipe import Recipe
 
 SHAPES = [
@@ -70,10 +69,9 @@ def test_every_pass_gives_the_same_gradients(tiny, monkeypatch, env, window, sha
     assert began
 
 
-@pytest.mark.skipif(not has_fast_bfloat16(), reason="This processor trains in float32.")
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("env", ["Panda-v0", "CartPole-v1"])
-def test_a_tape_in_bfloat16_gives_nearly_float32s_gradients(tiny, env, shape):
+def test_passes_in_bfloat16_give_nearly_float32s_gradients(tiny, env, shape):
     recipe = Recipe.parse(tiny(student=shape, learning={"window": 40}), "")
     world = make_world(env, 32)
     torch.manual_seed(0)
@@ -84,12 +82,13 @@ def test_a_tape_in_bfloat16_gives_nearly_float32s_gradients(tiny, env, shape):
     collector.collect(None, valued=True, taped=True)  # so that memories are not blank
     windows = collector.collect(None, valued=True, taped=True)
     blend = Blend(pull=0.3, critic=1, reward=1, entropy=0.1)
-    ours, theirs = (
+    taped, unrolled, theirs = (
         torch.autograd.grad(
             policy_loss(model, None, windows, blend, recipe.learning, opinion).total,
             list(model.parameters()),
         )
-        for model, opinion in ((halved, collector.opinion), (exact, None))
+        for model, opinion in ((halved, collector.opinion), (halved, None), (exact, None))
     )
-    for own, other in zip(ours, theirs, strict=True):
-        assert (own - other).norm() < 0.05 * other.norm()
+    for ours in (taped, unrolled):
+        for own, other in zip(ours, theirs, strict=True):
+            assert (own - other).norm() < 0.05 * other.norm()
