@@ -10,7 +10,7 @@ def bench(
     parts: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[PART]...",
+            metavar="part",
             help="sim, gymnasium, ppo, students, evaluate, viewer, commands, scaling or compiling. "
             "By default all but compiling.",
         ),

@@ -13,7 +13,7 @@ def watch(
     players: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[PLAYER]...",
+            metavar="player",
             help="expert, honest, still, random, human, a run folder, a student file or "
             "FILE.py:NAME. The default is the latest run.",
         ),
