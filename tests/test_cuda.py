@@ -2,7 +2,6 @@
 
 import copy
 import runpy
-import signal
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +16,12 @@ from tutelage.training.train import Interrupted, resume, train
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
-ROOT = Path(__file__).parents[1]
-CASES = runpy.run_path(str(ROOT / "examples/benchmarks/kills.py"))["CASES"]
-Recall = runpy.run_path(str(ROOT / "tests/test_user_training.py"))["Recall"]
-QUIET = {"watching": {"evaluations": 1, "probes": False}}
+RESUMING, USERS = (
+    runpy.run_path(str(Path(__file__).with_name(name)))
+    for name in ("test_resume.py", "test_user_training.py")
+)
+CASES, stop_at = RESUMING["KILLS"]["CASES"], RESUMING["stop_at"]
+Recall, QUIET = USERS["Recall"], USERS["QUIET"]
 
 
 def test_the_default_student_reads_and_learns_as_on_the_processor():
@@ -42,14 +43,10 @@ def test_the_default_student_reads_and_learns_as_on_the_processor():
 
 @pytest.mark.parametrize("case", [case for case in CASES if not case.startswith("table")])
 def test_every_phase_and_curriculum_stops_and_resumes(case, tmp_path):
-    def stop_halfway(progress):
-        if progress.steps >= progress.budget / 2:
-            signal.raise_signal(signal.SIGINT)
-
     recipe, choices = CASES[case]
     torch.cuda.reset_accumulated_memory_stats()
     with pytest.raises(Interrupted):
-        train(recipe, out=tmp_path, report=stop_halfway, device="cuda", **choices)
+        train(recipe, out=tmp_path, report=stop_at(0.5), device="cuda", **choices)
     assert resume(tmp_path).finished
     assert torch.cuda.memory_stats()["allocation.all.allocated"] > 1000
     assert np.isfinite(evaluate(tmp_path, episodes=2).score)
