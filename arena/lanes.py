@@ -50,9 +50,10 @@ def _widened(context: Any, builder: Any, value: Any, given: Any, wanted: Any) ->
     return context.cast(builder, value, given, wanted)
 
 
-def _start(context: Any, builder: Any, array: Any, value: Any, lanes: _LanesType) -> Any:
+def _address(context: Any, builder: Any, array: Any, given: Any, lanes: _LanesType) -> Any:
+    """`given` begins with the array, and a place in it as if it were flat."""
     assert array.layout == "C" and array.dtype == lanes.dtype
-    data = context.make_array(array)(context, builder, value).data
+    data = builder.gep(context.make_array(array)(context, builder, given[0]).data, [given[1]])
     return builder.bitcast(data, context.get_value_type(lanes).as_pointer())
 
 
@@ -77,24 +78,24 @@ def column(_: Any, records: Any, field: Any, first: Any, count: Any) -> _Typed:
 
 
 @intrinsic(prefer_literal=True)
-def lanes_of(_: Any, array: Any, count: Any) -> _Typed:
-    """The first `count` values of an array, flattened."""
+def lanes_of(_: Any, array: Any, first: Any, count: Any) -> _Typed:
+    """`count` values of an array, flattened, from `first` on."""
     lanes = _LanesType(array.dtype, count.literal_value)
 
     def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
-        return builder.load(_start(context, builder, array, given[0], lanes), align=1)
+        return builder.load(_address(context, builder, array, given, lanes), align=1)
 
-    return lanes(array, count), emit
+    return lanes(array, types.intp, count), emit
 
 
 @intrinsic
-def put(_: Any, array: Any, lanes: Any) -> _Typed:
-    """Write them at the start of an array."""
+def put(_: Any, array: Any, first: Any, lanes: Any) -> _Typed:
+    """Write them in an array, flattened, from `first` on."""
 
     def emit(context: Any, builder: Any, _: Any, given: Any) -> None:
-        builder.store(given[1], _start(context, builder, array, given[0], lanes), align=1)
+        builder.store(given[2], _address(context, builder, array, given, lanes), align=1)
 
-    return types.none(array, lanes), emit
+    return types.none(array, types.intp, lanes), emit
 
 
 @intrinsic
@@ -182,4 +183,5 @@ _define(operator.lt, types.Float, _comparison("<"))
 _define(operator.le, types.Float, _comparison("<="))
 _define(operator.gt, types.Float, _comparison(">"))
 _define(operator.ge, types.Float, _comparison(">="))
+_define(operator.ne, types.Float, lambda builder, *sides: builder.fcmp_unordered("!=", *sides))
 _define(operator.and_, types.Boolean, ir.IRBuilder.and_)

@@ -9,7 +9,6 @@ from .choices import Picks
 from .network import ILLEGAL, Network, Reading
 from .passes import PLAIN, Pass
 from .stepping import Step, can_step
-from .tape import Tape
 
 EVERY = slice(None)
 
@@ -24,7 +23,7 @@ class StudentPlayer(Player):
         self.memory = network.blank_memory(world.size)
         self.reading: Reading  # of the last decision
         self.wish: Array  # the last action, before dials were clipped
-        self.tape: Tape | None = None  # on which to keep its decisions
+        self.by: Step | None = None  # another way to run its decisions, such as a tape
         self._step = Step() if can_step(network) else PLAIN
         self._world = world
         self._dice = Dice(world.size, world.spec.actions.parts + network.is_q)
@@ -47,7 +46,7 @@ class StudentPlayer(Player):
 
     @torch.no_grad()
     def decide(self, observation: Floats, last_action: Array) -> Array:
-        self.reading = self._read(observation, EVERY, self.tape or self._step)
+        self.reading = self._read(observation, EVERY, self.by or self._step)
         self.memory = self.reading.memory
         scores = self.reading.scores[0]
         choices = self.network.choices(scores)

@@ -1,6 +1,7 @@
 """Runs a network one step at a time, on the processor, with few calls to torch."""
 
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,9 @@ from ..arena.world import Flags, Floats
 from .cell import Stored, advance
 from .network import Network
 from .passes import Pass
+from .products import add_product, turned
+
+_Turn = Callable[[Tensor], Tensor]  # transposes a weight
 
 
 def stored(tensor: Tensor) -> Stored:
@@ -37,8 +41,15 @@ class Step(Pass):
     """It holds views of the weights, so it follows any change made to them in place."""
 
     def __init__(self) -> None:
-        self._linears = functools.cache(_linears)
-        self._gate_weights = functools.cache(gate_weights)
+        self._hold(lambda weight: weight.detach().T)
+
+    def copy_weights(self) -> None:
+        """Copies are quicker than views. From now on, call this after each change to them."""
+        self._hold(turned)
+
+    def _hold(self, turn: _Turn) -> None:
+        self._linears = functools.cache(functools.partial(linears, turn=turn))
+        self._gate_weights = functools.cache(functools.partial(gate_weights, turn=turn))
 
     def room(self, owner: object, like: Tensor, *shape: int) -> Room:
         return Room.of(like.new_empty(1, *shape))
@@ -46,7 +57,7 @@ class Step(Pass):
     def dense(self, layers: nn.Sequential, inputs: Tensor) -> Tensor:
         for layer, weight, bias in self._linears(layers):
             room = self.room(layer, inputs, inputs.shape[1], weight.shape[1])
-            torch.addmm(bias, inputs[0], weight, out=room.tensor).relu_()
+            add_product(room.tensor.copy_(bias), inputs[0], weight).relu_()
             inputs = room.timed
         return inputs
 
@@ -56,7 +67,7 @@ class Step(Pass):
         from_input, from_output, *biases = self._gate_weights(lstm)
         games, _, width = memory.shape
         gates, shown = self.room("gates", inputs, games, 4 * width), memory[:, 0].to(inputs.dtype)
-        torch.mm(inputs[0], from_input, out=gates.tensor).addmm_(shown, from_output)
+        add_product(torch.mm(shown, from_output, out=gates.tensor), inputs[0], from_input)
         after = self.room("memory", memory, games, 2, width)
         output = self.room("output", inputs, games, width)
         before, bias = memory.contiguous().numpy(), summed(*biases)
@@ -64,14 +75,14 @@ class Step(Pass):
         return output.timed, after.tensor
 
 
-def _linears(layers: nn.Sequential) -> list[tuple[nn.Linear, Tensor, Tensor]]:
-    linears = (layer for layer in layers if isinstance(layer, nn.Linear))
-    return [(layer, layer.weight.detach().T, layer.bias.detach()) for layer in linears]
+def linears(layers: nn.Sequential, turn: _Turn) -> list[tuple[nn.Linear, Tensor, Tensor]]:
+    found = (layer for layer in layers if isinstance(layer, nn.Linear))
+    return [(layer, turn(layer.weight), layer.bias.detach()) for layer in found]
 
 
-def gate_weights(lstm: nn.LSTM) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    from_input, from_output, bias, other_bias = (weight.detach() for weight in lstm.parameters())
-    return from_input.T, from_output.T, bias, other_bias
+def gate_weights(lstm: nn.LSTM, turn: _Turn) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    from_input, from_output, bias, other_bias = lstm.parameters()
+    return turn(from_input), turn(from_output), bias.detach(), other_bias.detach()
 
 
 def summed(bias: Tensor, other_bias: Tensor) -> Floats:

@@ -5,15 +5,13 @@ serves rounds that are fitted in a single update.
 """
 
 from collections.abc import Mapping
-from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from ..arena.world import Flags
 from .passes import Pass
 from .stepping import Room, Step
-from .unrolling import Trace
+from .unrolling import Trace, Unrolled
 
 
 class Tape(Step):
@@ -37,15 +35,12 @@ class Tape(Step):
         return _Replay(self._tracks)
 
 
-class _Replay(Pass):
+class _Replay(Unrolled):
     def __init__(self, tracks: Mapping[object, Tensor]) -> None:
         self._tracks = tracks
 
-    def dense(self, layers: nn.Sequential, inputs: Tensor) -> Tensor:
-        for layer in layers:
-            if isinstance(layer, nn.Linear):
-                inputs = _Dense.apply(self._tracks[layer], inputs, layer.weight, layer.bias)
-        return inputs
+    def outputs(self, layer: nn.Linear, inputs: Tensor) -> Tensor:
+        return self._tracks[layer]
 
     def recall(
         self, lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags | None
@@ -54,20 +49,3 @@ class _Replay(Pass):
         trace = Trace(*(self._tracks[name] for name in Trace._fields))
         trace.memory.numpy()[:-1][first[1:]] = 0
         return trace.recall(lstm, inputs, memory, first)
-
-
-class _Dense(torch.autograd.Function):
-    """relu(inputs · weightᵀ + bias), whose value is known."""
-
-    @staticmethod
-    def forward(ctx: Any, outputs: Tensor, inputs: Tensor, weight: Tensor, _bias: Tensor) -> Tensor:
-        ctx.save_for_backward(outputs, inputs, weight)
-        return outputs.detach()
-
-    @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        outputs, inputs, weight = ctx.saved_tensors
-        to_sums = torch.ops.aten.threshold_backward(gradients[0], outputs, 0)
-        to_inputs = to_sums @ weight if ctx.needs_input_grad[1] else None
-        to_weight = (inputs.flatten(0, 1).T @ to_sums.flatten(0, 1)).T
-        return None, to_inputs, to_weight, to_sums.sum((0, 1))

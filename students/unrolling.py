@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from ..arena.world import Flags
 from .cell import advance, retreat
 from .passes import Pass
+from .products import add_product, turned
 from .stepping import gate_weights, stored, summed
 
 # Gradients to the weights are summed over this many steps at a time, while those are in the cache.
@@ -34,6 +35,18 @@ class Trace(NamedTuple):
 
 
 class Unrolled(Pass):
+    def dense(self, layers: nn.Sequential, inputs: Tensor) -> Tensor:
+        for layer in layers:
+            if isinstance(layer, nn.Linear):
+                outputs = self.outputs(layer, inputs.detach())
+                inputs = _Dense.apply(outputs, inputs, layer.weight, layer.bias)
+        return inputs
+
+    def outputs(self, layer: nn.Linear, inputs: Tensor) -> Tensor:
+        outputs = layer.bias.detach().expand(*inputs.shape[:2], -1).clone()
+        add_product(_flat(outputs), _flat(inputs), turned(layer.weight)).relu_()
+        return outputs
+
     def recall(
         self, lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags | None
     ) -> tuple[Tensor, Tensor]:
@@ -43,10 +56,10 @@ class Unrolled(Pass):
 
 
 def _trace(lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags) -> Trace:
-    from_input, from_output, *biases = gate_weights(lstm)
+    from_input, from_output, *biases = gate_weights(lstm, turned)
     steps, games = first.shape
     trace = Trace(
-        inputs @ from_input,
+        inputs.new_empty(steps, games, 4 * lstm.hidden_size),
         torch.empty(steps, *memory.shape),
         inputs.new_empty(steps, games, lstm.hidden_size),
     )
@@ -54,10 +67,11 @@ def _trace(lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags) -> Trace
     bias, begins = summed(*biases), np.count_nonzero(first, 1)
     befores = [memory.numpy(), *after]
     shown = [memory[:, 0], *trace.memory[:, :, 0].unbind()]
-    for row, products in enumerate(trace.gates.unbind()):
+    for row, (products, given) in enumerate(zip(trace.gates, inputs, strict=True)):
         if row and begins[row]:
             befores[row][first[row]] = 0
-        products.addmm_(shown[row].to(inputs.dtype), from_output)
+        torch.mm(shown[row].to(inputs.dtype), from_output, out=products)
+        add_product(products, given, from_input)
         advance(gates[row], bias, befores[row], after[row], output[row], np.empty_like(bias))
     return trace
 
@@ -95,11 +109,40 @@ class _Recall(torch.autograd.Function):
             if row % stride == 0:
                 rows = slice(row, row + stride)
                 torch.mm(_flat(gates[rows]), from_input, out=_flat(to_inputs[rows]))
-                to_input_weights += _flat(inputs[rows]).T @ _flat(gates[rows])
+                add_product(to_input_weights, _flat(inputs[rows].detach()).T, _flat(gates[rows]))
                 to_recurrent += _flat(later[rows, :, 0].to(gates.dtype)).T @ _flat(gates[1:][rows])
         to_recurrent += memory[:, 0].to(gates.dtype).T @ gates[0]
         to_biases = (torch.from_numpy(to_bias),) * 2
         return None, None, None, to_inputs, to_input_weights.T, to_recurrent.T, *to_biases
+
+
+class _Dense(torch.autograd.Function):
+    """relu(inputs · weightᵀ + bias), whose value is known."""
+
+    @staticmethod
+    def forward(ctx: Any, outputs: Tensor, inputs: Tensor, weight: Tensor, _bias: Tensor) -> Tensor:
+        ctx.save_for_backward(outputs, inputs, weight)
+        return outputs.detach()
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        outputs, inputs, weight = (saved.detach() for saved in ctx.saved_tensors)
+        # The first layer's inputs have more zeros than its gradient, and later ones have fewer.
+        is_first = not ctx.needs_input_grad[1]
+        to_inputs = None if is_first else inputs.new_empty(inputs.shape)
+        to_weight = torch.zeros(weight.T.shape if is_first else weight.shape)
+        to_bias, stride = torch.zeros(len(weight)), max(1, _CACHED_STEPS // inputs.shape[1])
+        for row in range(0, len(inputs), stride):
+            rows = slice(row, row + stride)
+            to_sums = torch.ops.aten.threshold_backward(gradients[0][rows], outputs[rows], 0)
+            to_sums, given = _flat(to_sums), _flat(inputs[rows])
+            to_bias += to_sums.sum(0)
+            if to_inputs is None:
+                add_product(to_weight, given.T, to_sums)
+            else:
+                add_product(to_weight, to_sums.T, given)
+                add_product(_flat(to_inputs[rows]).zero_(), to_sums, weight)
+        return None, to_inputs, to_weight.T if is_first else to_weight, to_bias
 
 
 def _flat(steps: Tensor) -> Tensor:

@@ -121,7 +121,7 @@ def _scan(page: Record, tracks: Array, seen: Record) -> int:
 
 @kernel
 def _dodge_any_rush(seen: Record, goal: tuple[float, float]) -> int:
-    rushes = as_bits(lanes_of(seen.edge_closing, 8) >= _RUSHING_SPEED)
+    rushes = as_bits(lanes_of(seen.edge_closing, 0, 8) >= _RUSHING_SPEED)
     while rushes:
         bearing = lowest_bit(rushes)
         rushes &= rushes - 1

@@ -152,20 +152,20 @@ def _note_odd(page: Record, tracks: Array, look: int, x: float, y: float) -> Rec
 
 @kernel
 def _draft_walkers(draft: Record, page: Record, tracks: Array, seen: Record) -> None:
-    near, side = lanes_of(seen.cone_near, _SECTORS), lanes_of(seen.cone_side, _SECTORS)
-    east, south = lanes_of(_SECTOR_COSINES, _SECTORS), lanes_of(_SECTOR_SINES, _SECTORS)
+    near, side = lanes_of(seen.cone_near, 0, _SECTORS), lanes_of(seen.cone_side, 0, _SECTORS)
+    east, south = lanes_of(_SECTOR_COSINES, 0, _SECTORS), lanes_of(_SECTOR_SINES, 0, _SECTORS)
     x, y = _place(page, near, side, east, south)
     line, squared = _nearest(tracks, ODD_TRACKS, TRACKS, x, y)
-    put(draft.x, x)
-    put(draft.y, y)
-    put(draft.line, line)
-    put(draft.squared, squared)
+    put(draft.x, 0, x)
+    put(draft.y, 0, y)
+    put(draft.line, 0, line)
+    put(draft.squared, 0, squared)
 
 
 @kernel
 def _note_cone(draft: Record, page: Record, tracks: Array, seen: Record) -> None:
     page.in_view = 0
-    shown = as_bits(lanes_of(seen.cone_near, _CELLS) > 0)
+    shown = as_bits(lanes_of(seen.cone_near, 0, _CELLS) > 0)
     while shown:
         look, sector = divmod(lowest_bit(shown), _SECTORS)
         shown &= shown - 1

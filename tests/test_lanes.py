@@ -21,9 +21,9 @@ def sums(x, y, single):
 @numba.njit
 def in_lanes(points, heights, single, values, lengths):
     x = column(points, "x", 2, COUNT)
-    results, flags = sums(x, lanes_of(heights, COUNT), single)
-    put(values, results)
-    put(lengths, roots(column(points, "y", 2, COUNT)))
+    results, flags = sums(x, lanes_of(heights, 0, COUNT), single)
+    put(values, 0, results)
+    put(lengths, 0, roots(column(points, "y", 2, COUNT)))
     return as_bits(flags)
 
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from tutelage.arena.registry import make_world
-from tutelage.students import unrolling
+from tutelage.students import products, unrolling
 from tutelage.students.cell import tanh
 from tutelage.students.passes import PLAIN
 from tutelage.training.learning.collector import Collector
@@ -19,6 +19,7 @@ SHAPES = [
     {"encoder": [9, 12], "memory": 32, "head": []},
     {"encoder": [], "memory": 8, "head": [7, 5]},
     {"encoder": [16], "memory": 0, "head": [8]},
+    {"encoder": [40], "memory": 20, "head": [33]},
 ]
 PLACE = ["observation[0]", "observation[2]"]
 LANDMARKS = {"kinds": [{"seen": "observation[1]", "place": PLACE, "within": 0.05, "lasts": 2}]}
@@ -39,6 +40,8 @@ def test_the_cells_tanh_is_close_and_never_passes_one():
 )
 def test_every_pass_gives_the_same_gradients(tiny, monkeypatch, env, window, shape):
     monkeypatch.setattr(unrolling, "_CACHED_STEPS", 15)
+    monkeypatch.setattr(products, "_PAYS", True)
+    monkeypatch.setattr(products, "_FEWEST_ROWS", 1)
     learning = {"window": window, "critic": "privileged"}
     if env == "CartPole-v1":
         shape = shape | {"landmarks": LANDMARKS, "reflex": REFLEX}

@@ -197,10 +197,10 @@ def _survey(
     distance = roots(squared)
     survey.faced = wanted & as_bits(in_cone(ahead, right, SENSOR.cone_px))
     survey.close = wanted & as_bits(squared <= SENSOR.periphery_px**2)
-    put(survey.ahead, ahead)
-    put(survey.right, right)
-    put(survey.distance, distance)
-    put(survey.angle, _angle_in_cone(ahead, right, distance))
+    put(survey.ahead, 0, ahead)
+    put(survey.right, 0, right)
+    put(survey.distance, 0, distance)
+    put(survey.angle, 0, _angle_in_cone(ahead, right, distance))
 
 
 @kernel

@@ -10,6 +10,7 @@ from torch import Tensor
 from ...arena.world import Flags, Floats, Ints, Player, World
 from ...students.network import Reading
 from ...students.player import EVERY, StudentPlayer
+from ...students.stepping import Step, can_step
 from ...students.tape import Tape
 from ..recipes.recipe import Learning
 from ..rollout import Record, Rollout, Schedule
@@ -87,7 +88,10 @@ class Collector:
     def _play(self, teacher_acts: Flags | None, tape: Tape | None) -> tuple[Windows, list[Reading]]:
         record, actor = self.record, self.actor
         # A copy, since the tape's last row is played over.
-        actor.memory, actor.tape = actor.memory.clone(), tape
+        actor.memory = actor.memory.clone()
+        if can_step(actor.network):
+            actor.by = tape or Step()
+            actor.by.copy_weights()
         memory, readings = actor.memory[None], []
         self._end_value.zero_()
         for row in range(self._learning.window):

@@ -54,15 +54,20 @@ class Model(nn.Module):
         if self.critic is None:
             return reading.value
         inputs = torch.cat([reading.features, truth.to(reading.features.dtype)], -1)
-        value: Tensor = self.critic(inputs)[..., 0].float()
+        hidden = self.critic[:-1]
+        value: Tensor = self.critic[-1](_pass(self.student).dense(hidden, inputs))[..., 0].float()
         return value
+
+
+def _pass(network: Network) -> Pass:
+    return Unrolled() if can_step(network) else PLAIN
 
 
 def read(network: Network, windows: Windows, rows: int, by: Pass | None = None) -> Reading:
     """Unroll over the first `rows` observations, from the memory that each window began with."""
     allowed = windows.allowed[:rows] if network.spec.masked else None
     first = windows.first[:rows].cpu().numpy()
-    by = by or (Unrolled() if can_step(network) else PLAIN)
+    by = by or _pass(network)
     return network.forward(windows.observation[:rows], windows.memory[0], first, allowed, by)
 
 
