@@ -98,6 +98,25 @@ def put(_: Any, array: Any, first: Any, lanes: Any) -> _Typed:
     return types.none(array, types.intp, lanes), emit
 
 
+@intrinsic(prefer_literal=True)
+def scratch(_: Any, dtype: Any, count: Any) -> _Typed:
+    """An array on the stack, aligned to a cache line. It must not outlive the kernel."""
+    kind, size = types.Array(dtype.dtype, 1, "C"), count.literal_value
+
+    def emit(context: Any, builder: Any, *_: Any) -> Any:
+        element, array = context.get_data_type(kind.dtype), context.make_array(kind)
+        data, width = cgutils.alloca_once(builder, element, size), context.get_abi_sizeof(element)
+        data.align = 64
+        made, shape = array(context, builder), [context.get_constant(types.intp, size)]
+        strides = [context.get_constant(types.intp, width)]
+        context.populate_array(
+            made, data=data, shape=shape, strides=strides, itemsize=width, meminfo=None
+        )
+        return made._getvalue()
+
+    return kind(dtype, count), emit
+
+
 @intrinsic
 def as_bits(_: Any, flags: Any) -> _Typed:
     """A whole number with a bit for each lane, the first lane's lowest."""

@@ -81,19 +81,18 @@ class Network(nn.Module):
         `memory` is used as it is for the first step: whoever stored it has cleared it.
         """
         weight = self.output.weight
-        inputs = self.encoder(observation, weight.dtype)
+        parts = [self.encoder(observation, weight.dtype)]
         if self.notepad:
-            memory, kept = memory.split([self.shape.memory, self.notepad.width], -1)
-            notes, kept = self.notepad.read(observation, kept, first)
-            inputs = torch.cat([inputs, notes.to(weight.dtype)], -1)
-        features = encoded = by.dense(self.encoder.layers, inputs)
+            memory, kept = memory.split_with_sizes([self.shape.memory, self.notepad.width], -1)
+            notes, kept = by.notes(self.notepad, observation, kept, first)
+            parts.append(notes.to(weight.dtype))
+        parts = [encoded := by.dense(self.encoder.layers, *parts)]
         if self.lstm is not None:
-            features, memory = by.recall(self.lstm, encoded, memory, first)
+            recalled, memory = by.recall(self.lstm, encoded, memory, first)
             if self.notepad:
                 memory = torch.cat([memory, kept[: memory.shape[0]]], -1)  # none, if not tracked
-            if self.shape.head:
-                features = torch.cat([encoded, features], -1)
-        features = by.dense(self.head, features)
+            parts = [encoded, recalled] if self.shape.head else [recalled]
+        features = by.dense(self.head, *parts)
         outputs = nn.functional.linear(features, weight, self.output.bias).float()
         scores = outputs[..., : self.options]
         if self.reflex is not None:

@@ -1,10 +1,13 @@
 """How a network's layers are run. This way suits any length of time, device and precision."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..arena.world import Flags
+from .landmarks import Notepad
 
 # Packed batches are padded to a multiple of this, since each new shape is compiled afresh.
 _COLUMN_BLOCK = 16
@@ -13,8 +16,14 @@ _COLUMN_BLOCK = 16
 class Pass:
     """Inputs are [time, games, size]."""
 
-    def dense(self, layers: nn.Sequential, inputs: Tensor) -> Tensor:
-        outputs: Tensor = layers(inputs)
+    def notes(
+        self, notepad: Notepad, observation: Tensor, kept: Tensor, first: Flags | None
+    ) -> tuple[Tensor, Tensor]:
+        return notepad.read(observation, kept, first)
+
+    def dense(self, layers: nn.Sequential, *parts: Tensor) -> Tensor:
+        """The first layer reads the `parts` side by side."""
+        outputs: Tensor = layers(joined(parts))
         return outputs
 
     def recall(
@@ -27,6 +36,10 @@ class Pass:
 
 
 PLAIN = Pass()
+
+
+def joined(parts: Sequence[Tensor]) -> Tensor:
+    return parts[0] if len(parts) == 1 else torch.cat(list(parts), -1)
 
 
 def _recall(lstm: nn.LSTM, inputs: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..arena.kernel import loose_kernel, lowest_bit
-from ..arena.lanes import as_bits, lanes_of, put
+from ..arena.lanes import as_bits, lanes_of, put, scratch
 from ..arena.world import Floats, Ints
 
 # Processors with wider vectors, or with matrix units, do better to multiply the zeros.
@@ -18,7 +18,8 @@ _PAYS = torch.backends.cpu.get_cpu_capability() == "AVX2"
 
 _DEPTH = 64  # terms to a mask
 _STRIP = 32  # columns. The sums of three strips fill the registers.
-_ROWS = 128  # at a time, while they are in the cache
+_PANEL = _DEPTH * 3 * _STRIP
+_ROWS = 192  # at a time, while they are in the cache
 _FEWEST_ROWS = 64  # that repay copying the other side
 _ZERO = np.float32(0)
 
@@ -32,9 +33,7 @@ def add_product(out: Tensor, sparse: Tensor, dense: Tensor) -> Tensor:
         by_column = not sparse.is_contiguous()
         stored = sparse.T if by_column else sparse
         if stored.is_contiguous() and dense.is_contiguous() and out.is_contiguous():
-            # torch aligns its memory to cache lines, and numpy does not.
-            masks, panel = np.empty(rows, np.int64), torch.empty(_DEPTH * 3 * _STRIP).numpy()
-            _add_product(out.numpy(), stored.numpy(), by_column, dense.numpy(), masks, panel)
+            _add_product(out.numpy(), stored.numpy(), by_column, dense.numpy())
             return out
     return out.addmm_(sparse, dense)
 
@@ -60,12 +59,15 @@ def _mark_rows(masks: Ints, sparse: Floats, first: int, rows: int, start: int, d
 
 
 @loose_kernel
-def _mark_columns(masks: Ints, sparse: Floats, start: int, depth: int) -> None:
-    for column in range(sparse.shape[1]):
+def _mark_columns(
+    masks: Ints, sparse: Floats, first: int, columns: int, start: int, depth: int
+) -> None:
+    for column in range(columns):
         masks[column] = 0
     for term in range(depth):
-        for column in range(sparse.shape[1]):
-            masks[column] |= (1 << term) * (sparse[start + term, column] != 0)
+        values = sparse[start + term, first:]
+        for column in range(columns):
+            masks[column] |= (1 << term) * (values[column] != 0)
 
 
 @loose_kernel
@@ -116,16 +118,15 @@ def _pack(panel: Floats, dense: Floats, start: int, depth: int, column: int, str
 
 
 @loose_kernel
-def _add_product(
-    out: Floats, sparse: Floats, by_column: bool, dense: Floats, masks: Ints, panel: Floats
-) -> None:
-    last, stride = out.shape[1] - _STRIP, len(out) if by_column else _ROWS
-    for first in range(0, len(out), stride):
-        rows = min(stride, len(out) - first)
+def _add_product(out: Floats, sparse: Floats, by_column: bool, dense: Floats) -> None:
+    masks, panel = scratch(np.int64, _ROWS), scratch(np.float32, _PANEL)
+    last = out.shape[1] - _STRIP
+    for first in range(0, len(out), _ROWS):
+        rows = min(_ROWS, len(out) - first)
         for start in range(0, len(dense), _DEPTH):
             depth, block = min(_DEPTH, len(dense) - start), (first, rows, start)
             if by_column:
-                _mark_columns(masks, sparse, start, depth)
+                _mark_columns(masks, sparse, first, rows, start, depth)
             else:
                 _mark_rows(masks, sparse, first, rows, start, depth)
             for column in range(0, max(last, 1), 2 * _STRIP):

@@ -1,7 +1,7 @@
 """Runs a network one step at a time, on the processor, with few calls to torch."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from ..arena.world import Flags, Floats
 from .cell import Stored, advance
 from .network import Network
-from .passes import Pass
+from .passes import Pass, joined
 from .products import add_product, turned
 
 _Turn = Callable[[Tensor], Tensor]  # transposes a weight
@@ -48,18 +48,18 @@ class Step(Pass):
         self._hold(turned)
 
     def _hold(self, turn: _Turn) -> None:
-        self._linears = functools.cache(functools.partial(linears, turn=turn))
+        self._linears = functools.cache(functools.partial(_linears, turn=turn))
         self._gate_weights = functools.cache(functools.partial(gate_weights, turn=turn))
 
     def room(self, owner: object, like: Tensor, *shape: int) -> Room:
         return Room.of(like.new_empty(1, *shape))
 
-    def dense(self, layers: nn.Sequential, inputs: Tensor) -> Tensor:
+    def dense(self, layers: nn.Sequential, *parts: Tensor) -> Tensor:
         for layer, weight, bias in self._linears(layers):
-            room = self.room(layer, inputs, inputs.shape[1], weight.shape[1])
-            add_product(room.tensor.copy_(bias), inputs[0], weight).relu_()
-            inputs = room.timed
-        return inputs
+            room = self.room(layer, bias, parts[0].shape[1], len(bias))
+            activate(room.tensor, [part[0] for part in parts], weight, bias)
+            parts = (room.timed,)
+        return joined(parts)
 
     def recall(
         self, lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags | None
@@ -75,7 +75,19 @@ class Step(Pass):
         return output.timed, after.tensor
 
 
-def linears(layers: nn.Sequential, turn: _Turn) -> list[tuple[nn.Linear, Tensor, Tensor]]:
+def activate(out: Tensor, parts: Sequence[Tensor], weight: Tensor, bias: Tensor) -> None:
+    """relu(parts · weight + bias). It is quicker to split the weight than to join the parts."""
+    out.copy_(bias)
+    for part, rows in zip(parts, weight.split_with_sizes(widths(parts)), strict=True):
+        add_product(out, part, rows)
+    out.relu_()
+
+
+def widths(parts: Sequence[Tensor]) -> list[int]:
+    return [part.shape[-1] for part in parts]
+
+
+def _linears(layers: nn.Sequential, turn: _Turn) -> list[tuple[nn.Linear, Tensor, Tensor]]:
     found = (layer for layer in layers if isinstance(layer, nn.Linear))
     return [(layer, turn(layer.weight), layer.bias.detach()) for layer in found]
 

@@ -4,11 +4,12 @@ That saves a quarter of the arithmetic. It holds only while the weights are thos
 serves rounds that are fitted in a single update.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from torch import Tensor, nn
 
 from ..arena.world import Flags
+from .landmarks import Notepad
 from .passes import Pass
 from .stepping import Room, Step
 from .unrolling import Trace, Unrolled
@@ -30,6 +31,12 @@ class Tape(Step):
             self._rooms[owner] = [Room.of(row) for row in self._tracks[owner].split(1)]
         return self._rooms[owner][self.row]
 
+    def notes(
+        self, notepad: Notepad, observation: Tensor, kept: Tensor, first: Flags | None
+    ) -> tuple[Tensor, Tensor]:
+        notes, kept = notepad.read(observation, kept, first)
+        return self.room(notepad, notes, *notes.shape[1:]).timed.copy_(notes), kept
+
     def replay(self) -> Pass:
         """A pass over all the steps that were played. Its backward pass uses the tape up."""
         return _Replay(self._tracks)
@@ -39,7 +46,12 @@ class _Replay(Unrolled):
     def __init__(self, tracks: Mapping[object, Tensor]) -> None:
         self._tracks = tracks
 
-    def outputs(self, layer: nn.Linear, inputs: Tensor) -> Tensor:
+    def notes(
+        self, notepad: Notepad, observation: Tensor, kept: Tensor, first: Flags | None
+    ) -> tuple[Tensor, Tensor]:
+        return self._tracks[notepad], kept[:0]
+
+    def outputs(self, layer: nn.Linear, parts: Sequence[Tensor]) -> Tensor:
         return self._tracks[layer]
 
     def recall(

@@ -1,9 +1,10 @@
-"""The LSTM over a window, on the processor.
+"""A network's layers over a window, on the processor.
 
-In float32 it is quicker than torch's own, above all when episodes begin mid-window. In bfloat16 it
+In float32 its LSTM is quicker than torch's own, above all when episodes begin mid-window. In bfloat16 it
 keeps the cell in float32, or slow counts would round away.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +13,9 @@ from torch import Tensor, nn
 
 from ..arena.world import Flags
 from .cell import advance, retreat
-from .passes import Pass
+from .passes import Pass, joined
 from .products import add_product, turned
-from .stepping import gate_weights, stored, summed
+from .stepping import activate, gate_weights, stored, summed, widths
 
 # Gradients to the weights are summed over this many steps at a time, while those are in the cache.
 _CACHED_STEPS = 1024
@@ -35,16 +36,19 @@ class Trace(NamedTuple):
 
 
 class Unrolled(Pass):
-    def dense(self, layers: nn.Sequential, inputs: Tensor) -> Tensor:
+    def dense(self, layers: nn.Sequential, *parts: Tensor) -> Tensor:
         for layer in layers:
             if isinstance(layer, nn.Linear):
-                outputs = self.outputs(layer, inputs.detach())
-                inputs = _Dense.apply(outputs, inputs, layer.weight, layer.bias)
-        return inputs
+                outputs = self.outputs(layer, parts)
+                parts = (_Dense.apply(outputs, layer.weight, layer.bias, *parts),)
+        return joined(parts)
 
-    def outputs(self, layer: nn.Linear, inputs: Tensor) -> Tensor:
-        outputs = layer.bias.detach().expand(*inputs.shape[:2], -1).clone()
-        add_product(_flat(outputs), _flat(inputs), turned(layer.weight)).relu_()
+    def outputs(self, layer: nn.Linear, parts: Sequence[Tensor]) -> Tensor:
+        weight, bias = turned(layer.weight), layer.bias.detach()
+        outputs = bias.new_empty(*parts[0].shape[:2], len(bias))
+        for rows in _cached_rows(outputs):
+            given = [_flat(part.detach()[rows]) for part in parts]
+            activate(_flat(outputs[rows]), given, weight, bias)
         return outputs
 
     def recall(
@@ -117,32 +121,50 @@ class _Recall(torch.autograd.Function):
 
 
 class _Dense(torch.autograd.Function):
-    """relu(inputs · weightᵀ + bias), whose value is known."""
+    """relu(parts · weightᵀ + bias), whose value is known."""
 
     @staticmethod
-    def forward(ctx: Any, outputs: Tensor, inputs: Tensor, weight: Tensor, _bias: Tensor) -> Tensor:
-        ctx.save_for_backward(outputs, inputs, weight)
+    def forward(ctx: Any, outputs: Tensor, weight: Tensor, _bias: Tensor, *parts: Tensor) -> Tensor:
+        ctx.save_for_backward(outputs, weight, *parts)
         return outputs.detach()
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        outputs, inputs, weight = (saved.detach() for saved in ctx.saved_tensors)
-        # The first layer's inputs have more zeros than its gradient, and later ones have fewer.
-        is_first = not ctx.needs_input_grad[1]
-        to_inputs = None if is_first else inputs.new_empty(inputs.shape)
-        to_weight = torch.zeros(weight.T.shape if is_first else weight.shape)
-        to_bias, stride = torch.zeros(len(weight)), max(1, _CACHED_STEPS // inputs.shape[1])
-        for row in range(0, len(inputs), stride):
-            rows = slice(row, row + stride)
+        outputs, weight, *parts = (saved.detach() for saved in ctx.saved_tensors)
+        pieces = zip(parts, weight.split(widths(parts), 1), ctx.needs_input_grad[3:], strict=True)
+        sources = [_Source(*piece) for piece in pieces]
+        to_bias = torch.zeros(len(weight))
+        for rows in _cached_rows(outputs):
             to_sums = torch.ops.aten.threshold_backward(gradients[0][rows], outputs[rows], 0)
-            to_sums, given = _flat(to_sums), _flat(inputs[rows])
+            to_sums = _flat(to_sums)
             to_bias += to_sums.sum(0)
-            if to_inputs is None:
-                add_product(to_weight, given.T, to_sums)
-            else:
-                add_product(to_weight, to_sums.T, given)
-                add_product(_flat(to_inputs[rows]).zero_(), to_sums, weight)
-        return None, to_inputs, to_weight.T if is_first else to_weight, to_bias
+            for source in sources:
+                source.take(rows, to_sums)
+        to_weight = torch.cat([source.to_weight for source in sources], 1)
+        return None, to_weight, to_bias, *(source.to_part for source in sources)
+
+
+class _Source:
+    """A part of a layer's inputs, with the gradients to it and to its share of the weight."""
+
+    def __init__(self, part: Tensor, weight: Tensor, is_learned: bool) -> None:
+        self._part, self._weight = part, weight.contiguous()
+        self.to_part = part.new_empty(part.shape) if is_learned else None
+        self.to_weight = torch.zeros(weight.shape) if is_learned else torch.zeros(weight.T.shape).T
+
+    def take(self, rows: slice, to_sums: Tensor) -> None:
+        """What is sensed has more zeros than the gradient has, and what is learned has fewer."""
+        given = _flat(self._part[rows])
+        if self.to_part is None:
+            add_product(self.to_weight.T, given.T, to_sums)
+        else:
+            add_product(self.to_weight, to_sums.T, given)
+            add_product(_flat(self.to_part[rows]).zero_(), to_sums, self._weight)
+
+
+def _cached_rows(steps: Tensor) -> list[slice]:
+    stride = max(1, _CACHED_STEPS // steps.shape[1])
+    return [slice(row, row + stride) for row in range(0, len(steps), stride)]
 
 
 def _flat(steps: Tensor) -> Tensor:

@@ -53,9 +53,9 @@ class Model(nn.Module):
         """The value that advantages are measured against."""
         if self.critic is None:
             return reading.value
-        inputs = torch.cat([reading.features, truth.to(reading.features.dtype)], -1)
-        hidden = self.critic[:-1]
-        value: Tensor = self.critic[-1](_pass(self.student).dense(hidden, inputs))[..., 0].float()
+        parts = reading.features, truth.to(reading.features.dtype)
+        hidden = _pass(self.student).dense(self.critic[:-1], *parts)
+        value: Tensor = self.critic[-1](hidden)[..., 0].float()
         return value
 
 
