@@ -13,7 +13,7 @@ from ..arena.kernel import loose_kernel, lowest_bit
 from ..arena.lanes import as_bits, lanes_of, put, scratch
 from ..arena.world import Floats, Ints
 
-# Processors with wider vectors, or with matrix units, do better to multiply the zeros.
+# It is sized for AVX2. With wider vectors or matrix units, multiplying the zeros costs less.
 _PAYS = torch.backends.cpu.get_cpu_capability() == "AVX2"
 
 _DEPTH = 64  # terms to a mask
@@ -29,7 +29,8 @@ def add_product(out: Tensor, sparse: Tensor, dense: Tensor) -> Tensor:
     if out.dtype != dense.dtype:
         return out.add_(sparse @ dense)
     rows, columns = out.shape
-    if skips_zeros(dense) and rows >= _FEWEST_ROWS and columns >= _STRIP:
+    if _skips_zeros(dense) and rows >= _FEWEST_ROWS and columns >= _STRIP:
+        assert sparse.shape == (rows, dense.shape[0]) and dense.shape[1] == columns
         by_column = not sparse.is_contiguous()
         stored = sparse.T if by_column else sparse
         if stored.is_contiguous() and dense.is_contiguous() and out.is_contiguous():
@@ -38,13 +39,20 @@ def add_product(out: Tensor, sparse: Tensor, dense: Tensor) -> Tensor:
     return out.addmm_(sparse, dense)
 
 
-def skips_zeros(matrix: Tensor) -> bool:
+def put_product(out: Tensor, sparse: Tensor, dense: Tensor) -> None:
+    if _skips_zeros(dense):
+        add_product(out.zero_(), sparse, dense)
+    else:
+        torch.mm(sparse, dense, out=out)
+
+
+def _skips_zeros(matrix: Tensor) -> bool:
     return _PAYS and matrix.dtype == torch.float32
 
 
 def turned(weight: Tensor) -> Tensor:
     """Its transpose, as it is now and laid out to be the dense side."""
-    return weight.detach().T.contiguous() if skips_zeros(weight) else weight.detach().T
+    return weight.detach().T.contiguous() if _skips_zeros(weight) else weight.detach().T
 
 
 @loose_kernel
@@ -88,10 +96,8 @@ def _add_strips(
         bits, at = masks[row], (first + row) * out.shape[1]
         if not bits:
             continue
-        left, middle = (
-            lanes_of(out, at + columns[0], _STRIP),
-            lanes_of(out, at + columns[1], _STRIP),
-        )
+        left = lanes_of(out, at + columns[0], _STRIP)
+        middle = lanes_of(out, at + columns[1], _STRIP)
         right = lanes_of(out, at + columns[2], _STRIP)
         terms = (first + row) * down + start * along
         while bits:
@@ -133,7 +139,7 @@ def _add_product(out: Floats, sparse: Floats, by_column: bool, dense: Floats) ->
                 columns = column, min(column + _STRIP, last), min(column + 2 * _STRIP, last)
                 three = _STRIP < last - column <= 2 * _STRIP
                 _pack(panel, dense, start, depth, column, 2 + three)
-                if three:  # a constant in each call, so that each is compiled for its own case
-                    _add_strips(out, sparse, by_column, masks, panel, block, columns, three)
+                if three:  # as a constant, or two strips would cost as much as three
+                    _add_strips(out, sparse, by_column, masks, panel, block, columns, True)
                 else:
-                    _add_strips(out, sparse, by_column, masks, panel, block, columns, three)
+                    _add_strips(out, sparse, by_column, masks, panel, block, columns, False)

@@ -1,7 +1,7 @@
 """A network's layers over a window, on the processor.
 
-In float32 its LSTM is quicker than torch's own, above all when episodes begin mid-window. In bfloat16 it
-keeps the cell in float32, or slow counts would round away.
+In float32 its LSTM is quicker than torch's own, above all when episodes begin mid-window.
+In bfloat16 it keeps the cell in float32, or slow counts would round away.
 """
 
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from ..arena.world import Flags
 from .cell import advance, retreat
 from .passes import Pass, joined
-from .products import add_product, turned
+from .products import add_product, put_product, turned
 from .stepping import activate, gate_weights, stored, summed, widths
 
 # Gradients to the weights are summed over this many steps at a time, while those are in the cache.
@@ -71,12 +71,14 @@ def _trace(lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags) -> Trace
     bias, begins = summed(*biases), np.count_nonzero(first, 1)
     befores = [memory.numpy(), *after]
     shown = [memory[:, 0], *trace.memory[:, :, 0].unbind()]
-    for row, (products, given) in enumerate(zip(trace.gates, inputs, strict=True)):
-        if row and begins[row]:
-            befores[row][first[row]] = 0
-        torch.mm(shown[row].to(inputs.dtype), from_output, out=products)
-        add_product(products, given, from_input)
-        advance(gates[row], bias, befores[row], after[row], output[row], np.empty_like(bias))
+    products = trace.gates.unbind()
+    for rows in _cached_rows(inputs):
+        put_product(_flat(trace.gates[rows]), _flat(inputs[rows]), from_input)
+        for row in range(steps)[rows]:
+            if row and begins[row]:
+                befores[row][first[row]] = 0
+            products[row].addmm_(shown[row].to(inputs.dtype), from_output)
+            advance(gates[row], bias, befores[row], after[row], output[row], np.empty_like(bias))
     return trace
 
 
@@ -159,7 +161,7 @@ class _Source:
             add_product(self.to_weight.T, given.T, to_sums)
         else:
             add_product(self.to_weight, to_sums.T, given)
-            add_product(_flat(self.to_part[rows]).zero_(), to_sums, self._weight)
+            put_product(_flat(self.to_part[rows]), to_sums, self._weight)
 
 
 def _cached_rows(steps: Tensor) -> list[slice]:

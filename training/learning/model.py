@@ -3,7 +3,6 @@
 import copy
 import functools
 
-import torch
 from torch import Tensor, nn
 
 from ...arena.world import WorldSpec
