@@ -74,7 +74,7 @@ def students(session: Session) -> Iterator[Figure]:
     cases: dict[str, tuple[str, Any, dict[str, Any], int]] = {
         "cloning": ("Cloning the honest teacher, width 64", cloning, {}, 60 * _ROUND),
         "qnet": ("Q-network in SoccerGrid", "default", grid | {"student": "qnet"}, 60_000),
-        "table": ("Q-table in SoccerGrid", "default", grid | {"student": "table"}, 500_000),
+        "table": ("Q-table in SoccerGrid", "default", grid | {"student": "table"}, 20_000_000),
         "own_game": ("A Python game and teacher (CartPole)", "default", pole, 100_000),
     }
     for name, (title, recipe, choices, steps) in cases.items():
