@@ -171,6 +171,10 @@ class World(ABC):
     def write_truth(self, out: Floats) -> None:  # noqa: B027
         """Fill `out` [games, truth_size] with the true state, scaled to order 1."""
 
+    def luck(self, truth: Floats) -> Flags:
+        """Which steps between rows of `truth` [time, games, size] held a big draw of chance."""
+        return np.zeros_like(truth[1:, :, 0], bool)
+
     def ledger(self, games: Ints) -> dict[str, Array]:
         """Named totals of these games' episodes so far."""
         return {}

@@ -148,6 +148,12 @@ class PandaWorld(World):
         truth = out.reshape(self.size, TRUTH_SIZE).view(TRUTH)[:, 0]
         _describe_all(self.games, self.pandas, self.fences, truth)
 
+    def luck(self, truth: Floats) -> Flags:
+        """The steps on which an incident began, since only that puts off the next."""
+        wait = truth.view(TRUTH)["next_incident"][..., 0]
+        began: Flags = wait[1:] > wait[:-1]
+        return began
+
     def ledger(self, games: Ints) -> dict[str, Array]:
         chosen = self.games[games]
         return {name: chosen[name] for name in LEDGER_POINTS + LEDGER_COUNTS}

@@ -23,6 +23,7 @@ RUNS = {
     "arena": {"teacher": "honest", "student": {"encoder": [4], "memory": 4, "head": []}},
     "landmarks": {
         "teacher": "honest",
+        "learning": {"games": 2, "window": 25, "critic": "privileged", "credit_luck": False},
         "student": resolve().recipe.student.model_dump()
         | {"encoder": [4], "memory": 4, "head": []},
     },

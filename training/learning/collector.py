@@ -126,8 +126,20 @@ class Collector:
         learning = self._learning
         target = lambda_returns(windows.reward, after, cut, learning.discount, learning.trace)
         advantage = target - self.values
+        if self.model.critic is not None and not learning.credit_luck:
+            advantage -= self._luck(windows, after, cut)
         count = own.sum().clamp(min=1)
         advantage = (advantage - (advantage * own).sum() / count) * own
         spread = (advantage.square().sum() / count).sqrt()
         advantage /= spread.clamp(min=learning.least_advantage) + 1e-8
         return replace(windows, target=target, advantage=advantage)
+
+    def _luck(self, windows: Windows, after: Tensor, cut: Tensor) -> Tensor:
+        """The part of each advantage that comes from the critic's errors on steps of chance.
+
+        The critic still learns from those steps, so being well placed for one is still rewarded.
+        """
+        discount, trace = self._learning.discount, self._learning.trace
+        lucky = self._tensor(self._world.luck(self.record.truth)) & ~windows.ended
+        surprise = (windows.reward + discount * after - self.values) * lucky
+        return lambda_returns(surprise, torch.zeros_like(after), cut, discount, trace)

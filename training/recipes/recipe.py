@@ -17,7 +17,7 @@ from ...curriculum.lineage import LineageSettings
 from ...curriculum.opening import OpeningSettings
 from ...students.shape import Shape
 
-FORMAT = 2
+FORMAT = 3
 MAX_STEPS = 10**12
 MAX_WORKERS = 256
 MAX_STORED_STEPS = 50_000_000
@@ -108,6 +108,8 @@ class Learning(Settings):
     least_advantage: Weight = 0.0
     # "privileged" adds a training-only critic that sees the student's features and the true state.
     critic: Annotated[Literal["student", "privileged"], KEYWORD] = "student"
+    # False keeps from the policy what that critic learns at a draw of chance that the game marks.
+    credit_luck: bool = True
     foresight: Weight = 0.0
     # Trust a label by (how well an imitation-only head predicts it) to this power; 0 trusts all.
     doubt: Weight = 0.0
