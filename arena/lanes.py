@@ -79,23 +79,48 @@ def column(_: Any, records: Any, field: Any, first: Any, count: Any) -> _Typed:
 
 @intrinsic(prefer_literal=True)
 def lanes_of(_: Any, array: Any, first: Any, count: Any) -> _Typed:
-    """`count` values of an array, flattened, from `first` on."""
-    lanes = _LanesType(array.dtype, count.literal_value)
+    """`count` values of an array, flattened, from `first` on. uint16 is read as bfloat16."""
+    stored = _LanesType(array.dtype, count.literal_value)
+    lanes = _shaped_like(stored, types.float32) if array.dtype == types.uint16 else stored
 
     def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
-        return builder.load(_address(context, builder, array, given, lanes), align=1)
+        values = builder.load(_address(context, builder, array, given, stored), align=1)
+        if lanes != stored:
+            words = ir.VectorType(ir.IntType(32), lanes.count)
+            values = builder.shl(builder.zext(values, words), words(16))
+        return builder.bitcast(values, context.get_value_type(lanes))
 
     return lanes(array, types.intp, count), emit
 
 
 @intrinsic
 def put(_: Any, array: Any, first: Any, lanes: Any) -> _Typed:
-    """Write them in an array, flattened, from `first` on."""
+    """Write them in an array, flattened, from `first` on. uint16 is written as bfloat16."""
+    stored = _shaped_like(lanes, types.uint16) if array.dtype == types.uint16 else lanes
 
     def emit(context: Any, builder: Any, _: Any, given: Any) -> None:
-        builder.store(given[2], _address(context, builder, array, given, lanes), align=1)
+        values = given[2]
+        if lanes != stored:
+            words = ir.VectorType(ir.IntType(32), lanes.count)
+            rounded = builder.add(builder.bitcast(values, words), words(0x8000))
+            values = builder.trunc(builder.lshr(rounded, words(16)), context.get_value_type(stored))
+        builder.store(values, _address(context, builder, array, given, stored), align=1)
 
     return types.none(array, types.intp, lanes), emit
+
+
+@intrinsic
+def clamped(_: Any, lanes: Any, low: Any, high: Any) -> _Typed:
+    """For lanes or a number, in its own precision. NaN stays NaN."""
+
+    def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        values = given[0]
+        for sign, limit, kind in zip("<>", given[1:], (low, high), strict=True):
+            limit = _widened(context, builder, limit, kind, lanes)
+            values = builder.select(builder.fcmp_ordered(sign, values, limit), limit, values)
+        return values
+
+    return lanes(lanes, low, high), emit
 
 
 @intrinsic(prefer_literal=True)

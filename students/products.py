@@ -20,7 +20,7 @@ _DEPTH = 64  # terms to a mask
 _STRIP = 32  # columns. The sums of three strips fill the registers.
 _PANEL = _DEPTH * 3 * _STRIP
 _ROWS = 192  # at a time, while they are in the cache
-_FEWEST_ROWS = 64  # that repay copying the other side
+_FEWEST_ROWS, _FEWEST_NUMBERS = 64, 12_000  # that repay the call, and copying the other side
 _ZERO = np.float32(0)
 
 
@@ -29,7 +29,8 @@ def add_product(out: Tensor, sparse: Tensor, dense: Tensor) -> Tensor:
     if out.dtype != dense.dtype:
         return out.add_(sparse @ dense)
     rows, columns = out.shape
-    if _skips_zeros(dense) and rows >= _FEWEST_ROWS and columns >= _STRIP:
+    is_large = rows >= _FEWEST_ROWS and columns >= _STRIP and sparse.numel() >= _FEWEST_NUMBERS
+    if is_large and _skips_zeros(dense):
         assert sparse.shape == (rows, dense.shape[0]) and dense.shape[1] == columns
         by_column = not sparse.is_contiguous()
         stored = sparse.T if by_column else sparse

@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -71,14 +70,15 @@ class Step(Pass):
         after = self.room("memory", memory, games, 2, width)
         output = self.room("output", inputs, games, width)
         before, bias = memory.contiguous().numpy(), summed(*biases)
-        advance(gates.array, bias, before, after.array, output.array, np.empty_like(bias))
+        advance(gates.array, bias, before, after.array, output.array)
         return output.timed, after.tensor
 
 
 def activate(out: Tensor, parts: Sequence[Tensor], weight: Tensor, bias: Tensor) -> None:
     """relu(parts · weight + bias). It is quicker to split the weight than to join the parts."""
     out.copy_(bias)
-    for part, rows in zip(parts, weight.split_with_sizes(widths(parts)), strict=True):
+    shares = weight.split_with_sizes(widths(parts)) if len(parts) > 1 else [weight]
+    for part, rows in zip(parts, shares, strict=True):
         add_product(out, part, rows)
     out.relu_()
 

@@ -17,8 +17,8 @@ from .passes import Pass, joined
 from .products import add_product, put_product, turned
 from .stepping import activate, gate_weights, stored, summed, widths
 
-# Gradients to the weights are summed over this many steps at a time, while those are in the cache.
-_CACHED_STEPS = 1024
+# Steps that are taken at a time: enough to pay for the calls, and they stay in the cache.
+_CACHED_STEPS = 4096
 
 
 class Trace(NamedTuple):
@@ -78,7 +78,7 @@ def _trace(lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags) -> Trace
             if row and begins[row]:
                 befores[row][first[row]] = 0
             products[row].addmm_(shown[row].to(inputs.dtype), from_output)
-            advance(gates[row], bias, befores[row], after[row], output[row], np.empty_like(bias))
+            advance(gates[row], bias, befores[row], after[row], output[row])
     return trace
 
 
@@ -101,12 +101,11 @@ class _Recall(torch.autograd.Function):
         to_bias = np.zeros(gates.shape[-1], np.float32)
         lasts, begins = np.roll(ctx.first, -1, 0), np.count_nonzero(ctx.first, 1)
         squashed, to_shown = stored(gates), stored(to_outputs)
-        space = np.empty(5 * memory.shape[-1], np.float32)
         to_gates, to_steps = gates.unbind(), to_outputs.unbind()
         to_inputs, stride = inputs.new_empty(inputs.shape), max(1, _CACHED_STEPS // len(memory))
         to_input_weights, to_recurrent = (torch.zeros(w.T.shape) for w in (from_input, from_output))
         for row in reversed(range(len(gates))):
-            retreat(squashed[row], befores[row], lasts[row], to_shown[row], to_cell, to_bias, space)
+            retreat(squashed[row], befores[row], lasts[row], to_shown[row], to_cell, to_bias)
             if row and begins[row]:
                 goes_on = torch.from_numpy(~ctx.first[row, :, None])
                 to_steps[row - 1].addcmul_(to_gates[row] @ from_output, goes_on)

@@ -29,14 +29,15 @@ def test_a_product_is_exact_and_touches_nothing_else(rows, terms, columns, densi
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(products, "_PAYS", True)
         patch.setattr(products, "_FEWEST_ROWS", 1)
+        patch.setattr(products, "_FEWEST_NUMBERS", 1)
         add_product(framed[1:-1], sparse, dense)
     assert torch.equal(framed, expected)
 
 
 def test_zeros_are_skipped_and_nan_is_not(monkeypatch):
     monkeypatch.setattr(products, "_PAYS", True)
-    sparse = torch.zeros(64, 3)
+    sparse = torch.zeros(64, 300)
     sparse[0, 1] = torch.nan
-    out = add_product(torch.zeros(64, 32), sparse, torch.full((3, 32), torch.inf))
+    out = add_product(torch.zeros(64, 32), sparse, torch.full((300, 32), torch.inf))
     assert out[0].isnan().all()
     assert not out[1:].any()

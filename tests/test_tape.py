@@ -42,6 +42,7 @@ def test_every_pass_gives_the_same_gradients(tiny, monkeypatch, env, window, sha
     monkeypatch.setattr(unrolling, "_CACHED_STEPS", 15)
     monkeypatch.setattr(products, "_PAYS", True)
     monkeypatch.setattr(products, "_FEWEST_ROWS", 1)
+    monkeypatch.setattr(products, "_FEWEST_NUMBERS", 1)
     learning = {"window": window, "critic": "privileged"}
     if env == "CartPole-v1":
         shape = shape | {"landmarks": LANDMARKS, "reflex": REFLEX}
