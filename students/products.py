@@ -30,7 +30,7 @@ def add_product(out: Tensor, sparse: Tensor, dense: Tensor) -> Tensor:
         return out.add_(sparse @ dense)
     rows, columns = out.shape
     is_large = rows >= _FEWEST_ROWS and columns >= _STRIP and sparse.numel() >= _FEWEST_NUMBERS
-    if is_large and _skips_zeros(dense):
+    if is_large and skips_zeros(dense):
         assert sparse.shape == (rows, dense.shape[0]) and dense.shape[1] == columns
         by_column = not sparse.is_contiguous()
         stored = sparse.T if by_column else sparse
@@ -41,19 +41,19 @@ def add_product(out: Tensor, sparse: Tensor, dense: Tensor) -> Tensor:
 
 
 def put_product(out: Tensor, sparse: Tensor, dense: Tensor) -> None:
-    if _skips_zeros(dense):
+    if skips_zeros(dense):
         add_product(out.zero_(), sparse, dense)
     else:
         torch.mm(sparse, dense, out=out)
 
 
-def _skips_zeros(matrix: Tensor) -> bool:
+def skips_zeros(matrix: Tensor) -> bool:
     return _PAYS and matrix.dtype == torch.float32
 
 
 def turned(weight: Tensor) -> Tensor:
     """Its transpose, as it is now and laid out to be the dense side."""
-    return weight.detach().T.contiguous() if _skips_zeros(weight) else weight.detach().T
+    return weight.detach().T.contiguous() if skips_zeros(weight) else weight.detach().T
 
 
 @loose_kernel

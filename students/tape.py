@@ -51,6 +51,9 @@ class _Replay(Unrolled):
     ) -> tuple[Tensor, Tensor]:
         return self._tracks[notepad], kept[:0]
 
+    def dense(self, layers: nn.Sequential, *parts: Tensor) -> Tensor:
+        return self.own_dense(layers, parts)
+
     def outputs(self, layer: nn.Linear, parts: Sequence[Tensor]) -> Tensor:
         return self._tracks[layer]
 

@@ -14,11 +14,12 @@ from torch import Tensor, nn
 from ..arena.world import Flags
 from .cell import advance, retreat
 from .passes import Pass, joined
-from .products import add_product, put_product, turned
+from .products import add_product, put_product, skips_zeros, turned
 from .stepping import activate, gate_weights, stored, summed, widths
 
 # Steps that are taken at a time: enough to pay for the calls, and they stay in the cache.
-_CACHED_STEPS = 4096
+_CACHED_STEPS = 2048
+_FEWEST_STEPS = 1024  # that repay our own dense layers
 
 
 class Trace(NamedTuple):
@@ -37,6 +38,11 @@ class Trace(NamedTuple):
 
 class Unrolled(Pass):
     def dense(self, layers: nn.Sequential, *parts: Tensor) -> Tensor:
+        if skips_zeros(parts[0]) and parts[0].shape[:2].numel() >= _FEWEST_STEPS:
+            return self.own_dense(layers, parts)
+        return super().dense(layers, *parts)
+
+    def own_dense(self, layers: nn.Sequential, parts: Sequence[Tensor]) -> Tensor:
         for layer in layers:
             if isinstance(layer, nn.Linear):
                 outputs = self.outputs(layer, parts)

@@ -40,6 +40,7 @@ def test_the_cells_tanh_is_close_and_never_passes_one():
 )
 def test_every_pass_gives_the_same_gradients(tiny, monkeypatch, env, window, shape):
     monkeypatch.setattr(unrolling, "_CACHED_STEPS", 15)
+    monkeypatch.setattr(unrolling, "_FEWEST_STEPS", 1)
     monkeypatch.setattr(products, "_PAYS", True)
     monkeypatch.setattr(products, "_FEWEST_ROWS", 1)
     monkeypatch.setattr(products, "_FEWEST_NUMBERS", 1)
