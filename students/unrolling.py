@@ -108,20 +108,19 @@ class _Recall(torch.autograd.Function):
         lasts, begins = np.roll(ctx.first, -1, 0), np.count_nonzero(ctx.first, 1)
         squashed, to_shown = stored(gates), stored(to_outputs)
         to_gates, to_steps = gates.unbind(), to_outputs.unbind()
-        to_inputs, stride = inputs.new_empty(inputs.shape), max(1, _CACHED_STEPS // len(memory))
+        to_inputs = inputs.new_empty(inputs.shape)
         to_input_weights, to_recurrent = (torch.zeros(w.T.shape) for w in (from_input, from_output))
-        for row in reversed(range(len(gates))):
-            retreat(squashed[row], befores[row], lasts[row], to_shown[row], to_cell, to_bias)
-            if row and begins[row]:
-                goes_on = torch.from_numpy(~ctx.first[row, :, None])
-                to_steps[row - 1].addcmul_(to_gates[row] @ from_output, goes_on)
-            elif row:
-                to_steps[row - 1].addmm_(to_gates[row], from_output)
-            if row % stride == 0:
-                rows = slice(row, row + stride)
-                torch.mm(_flat(gates[rows]), from_input, out=_flat(to_inputs[rows]))
-                add_product(to_input_weights, _flat(inputs[rows].detach()).T, _flat(gates[rows]))
-                to_recurrent += _flat(later[rows, :, 0].to(gates.dtype)).T @ _flat(gates[1:][rows])
+        for rows in reversed(_cached_rows(gates)):
+            for row in reversed(range(len(gates))[rows]):
+                retreat(squashed[row], befores[row], lasts[row], to_shown[row], to_cell, to_bias)
+                if row and begins[row]:
+                    goes_on = torch.from_numpy(~ctx.first[row, :, None])
+                    to_steps[row - 1].addcmul_(to_gates[row] @ from_output, goes_on)
+                elif row:
+                    to_steps[row - 1].addmm_(to_gates[row], from_output)
+            torch.mm(_flat(gates[rows]), from_input, out=_flat(to_inputs[rows]))
+            add_product(to_input_weights, _flat(inputs[rows].detach()).T, _flat(gates[rows]))
+            to_recurrent += _flat(later[rows, :, 0].to(gates.dtype)).T @ _flat(gates[1:][rows])
         to_recurrent += memory[:, 0].to(gates.dtype).T @ gates[0]
         to_biases = (torch.from_numpy(to_bias),) * 2
         return None, None, None, to_inputs, to_input_weights.T, to_recurrent.T, *to_biases
