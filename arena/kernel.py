@@ -65,7 +65,7 @@ def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> 
     """A compiled function that allocates nothing, so arrays pass without reference counting."""
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_root() / source_key(Path(function.__code__.co_filename)))
-    compiled = numba.njit(cache=True, **_OPTIONS, **options)
+    compiled = numba.njit(cache=True, no_cfunc_wrapper=True, **_OPTIONS, **options)
     try:
         return cast(Function, compiled(function))
     finally:
@@ -77,8 +77,8 @@ def loose_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     return kernel(function, fastmath={"contract"})
 
 
-def either[Function: Callable[..., Any]](function: Function) -> Function:
-    """A function that stays plain Python, but is compiled into any kernel that calls it."""
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
+    """Compiled only into the kernels that call it, which is quicker. Python gets it as it is."""
     return cast(Function, register_jitable(**_OPTIONS)(function))
 
 

@@ -1,8 +1,9 @@
-"""Short vectors for kernels, so that one instruction serves all of a game's pandas.
+"""Short vectors for kernels, so that one instruction serves many games, sectors or units.
 
-Arithmetic and comparisons take `Lanes` as they take numbers, and give the same bits in each lane.
-So a kernel that is written for numbers, and does not branch on them, works on lanes as it stands.
-The compiler does not do this by itself for so few values. Every `count` must be a constant.
+Arithmetic and comparisons take `Lanes` as they take numbers. A number that meets lanes is first
+given their precision. So a kernel that is written for numbers, and does not branch on them, works
+on lanes as it stands. The compiler does not do this by itself for so few values. Every `count` must
+be a constant.
 """
 
 import operator
@@ -15,42 +16,44 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 Lanes = Any
-_Typed = tuple[Any, Callable[..., Any]]  # a signature, and what emits its code
+Typed = tuple[Any, Callable[..., Any]]  # a signature, and what emits its code
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
+class LanesType(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, count: int) -> None:
         self.dtype, self.count = dtype, count
         super().__init__(f"Lanes({dtype}, {count})")
 
 
-@register_model(_LanesType)
+@register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, lanes: _LanesType) -> None:
+    def __init__(self, manager: Any, lanes: LanesType) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
 def _shaped_like(other: Any, dtype: Any) -> Any:
-    return _LanesType(dtype, other.count) if isinstance(other, _LanesType) else dtype
+    return LanesType(dtype, other.count) if isinstance(other, LanesType) else dtype
 
 
-def _joined(builder: Any, values: list[Any]) -> Any:
-    vector = ir.VectorType(values[0].type, len(values))(ir.Undefined)
-    for lane, value in enumerate(values):
-        vector = builder.insert_element(vector, value, ir.IntType(32)(lane))
-    return vector
+def _lanes_among(*kinds: Any) -> Any:
+    return next((kind for kind in kinds if isinstance(kind, LanesType)), None)
 
 
 def _widened(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
-    if isinstance(given, _LanesType):
-        return value if given == wanted else builder.fpext(value, context.get_value_type(wanted))
-    if isinstance(wanted, _LanesType):
-        return _joined(builder, [context.cast(builder, value, given, wanted.dtype)] * wanted.count)
-    return context.cast(builder, value, given, wanted)
+    if isinstance(given, LanesType):
+        assert given == wanted
+        return value
+    if not isinstance(wanted, LanesType):
+        return context.cast(builder, value, given, wanted)
+    number = context.cast(builder, value, given, wanted.dtype)
+    vector = context.get_value_type(wanted)(ir.Undefined)
+    for lane in range(wanted.count):
+        vector = builder.insert_element(vector, number, ir.IntType(32)(lane))
+    return vector
 
 
-def _address(context: Any, builder: Any, array: Any, given: Any, lanes: _LanesType) -> Any:
+def _address(context: Any, builder: Any, array: Any, given: Any, lanes: LanesType) -> Any:
     """`given` begins with the array, and a place in it as if it were flat."""
     assert array.layout == "C" and array.dtype == lanes.dtype
     data = builder.gep(context.make_array(array)(context, builder, given[0]).data, [given[1]])
@@ -58,29 +61,9 @@ def _address(context: Any, builder: Any, array: Any, given: Any, lanes: _LanesTy
 
 
 @intrinsic(prefer_literal=True)
-def column(_: Any, records: Any, field: Any, first: Any, count: Any) -> _Typed:
-    """One field of `count` records, from `first` on."""
-    name, size = field.literal_value, count.literal_value
-    dtype, offset = records.dtype.typeof(name), records.dtype.offset(name)
-
-    def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
-        array = context.make_array(records)(context, builder, given[0])
-        element, values = context.get_data_type(dtype), []
-        for lane in range(size):
-            index = [builder.add(given[2], given[2].type(lane))]
-            record = cgutils.get_item_pointer(
-                context, builder, records, array, index, boundscheck=context.enable_boundscheck
-            )
-            values.append(builder.load(cgutils.get_record_member(builder, record, offset, element)))
-        return _joined(builder, values)
-
-    return _LanesType(dtype, size)(records, field, types.intp, count), emit
-
-
-@intrinsic(prefer_literal=True)
-def lanes_of(_: Any, array: Any, first: Any, count: Any) -> _Typed:
+def lanes_of(_: Any, array: Any, first: Any, count: Any) -> Typed:
     """`count` values of an array, flattened, from `first` on. uint16 is read as bfloat16."""
-    stored = _LanesType(array.dtype, count.literal_value)
+    stored = LanesType(array.dtype, count.literal_value)
     lanes = _shaped_like(stored, types.float32) if array.dtype == types.uint16 else stored
 
     def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
@@ -94,7 +77,7 @@ def lanes_of(_: Any, array: Any, first: Any, count: Any) -> _Typed:
 
 
 @intrinsic
-def put(_: Any, array: Any, first: Any, lanes: Any) -> _Typed:
+def put(_: Any, array: Any, first: Any, lanes: Any) -> Typed:
     """Write them in an array, flattened, from `first` on. uint16 is written as bfloat16."""
     stored = _shaped_like(lanes, types.uint16) if array.dtype == types.uint16 else lanes
 
@@ -109,22 +92,8 @@ def put(_: Any, array: Any, first: Any, lanes: Any) -> _Typed:
     return types.none(array, types.intp, lanes), emit
 
 
-@intrinsic
-def clamped(_: Any, lanes: Any, low: Any, high: Any) -> _Typed:
-    """For lanes or a number, in its own precision. NaN stays NaN."""
-
-    def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
-        values = given[0]
-        for sign, limit, kind in zip("<>", given[1:], (low, high), strict=True):
-            limit = _widened(context, builder, limit, kind, lanes)
-            values = builder.select(builder.fcmp_ordered(sign, values, limit), limit, values)
-        return values
-
-    return lanes(lanes, low, high), emit
-
-
 @intrinsic(prefer_literal=True)
-def scratch(_: Any, dtype: Any, count: Any) -> _Typed:
+def scratch(_: Any, dtype: Any, count: Any) -> Typed:
     """An array on the stack, aligned to a cache line. It must not outlive the kernel."""
     kind, size = types.Array(dtype.dtype, 1, "C"), count.literal_value
 
@@ -143,7 +112,7 @@ def scratch(_: Any, dtype: Any, count: Any) -> _Typed:
 
 
 @intrinsic
-def as_bits(_: Any, flags: Any) -> _Typed:
+def as_bits(_: Any, flags: Any) -> Typed:
     """A whole number with a bit for each lane, the first lane's lowest."""
 
     def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
@@ -153,21 +122,40 @@ def as_bits(_: Any, flags: Any) -> _Typed:
 
 
 @intrinsic
-def roots(_: Any, lanes: Any) -> _Typed:
+def only(_: Any, lanes: Any) -> Typed:
+    """The number in a single lane."""
+
     def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
-        name, vector = f"llvm.sqrt.v{lanes.count}f{lanes.dtype.bitwidth}", given[0].type
-        root = cgutils.get_or_insert_function(
+        return builder.extract_element(given[0], ir.IntType(32)(0))
+
+    return lanes.dtype(lanes), emit
+
+
+def _elementwise(operation: str, lanes: Any) -> Typed:
+    def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        name, vector = f"llvm.{operation}.v{lanes.count}f{lanes.dtype.bitwidth}", given[0].type
+        function = cgutils.get_or_insert_function(
             builder.module, ir.FunctionType(vector, [vector]), name
         )
-        return builder.call(root, given)
+        return builder.call(function, given)
 
     return lanes(lanes), emit
 
 
 @intrinsic
-def filled(_: Any, like: Any, number: Any) -> _Typed:
-    """`number` in float64, in as many lanes as `like` has, or plain if that is."""
-    result = _shaped_like(like, types.float64)
+def roots(_: Any, lanes: Any) -> Typed:
+    return _elementwise("sqrt", lanes)
+
+
+@intrinsic
+def floors(_: Any, lanes: Any) -> Typed:
+    return _elementwise("floor", lanes)
+
+
+@intrinsic
+def filled(_: Any, like: Any, number: Any) -> Typed:
+    """`number` in lanes like these, or as it is if `like` is a number."""
+    result = _lanes_among(like) or types.unliteral(number)
 
     def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
         return _widened(context, builder, given[1], number, result)
@@ -175,57 +163,82 @@ def filled(_: Any, like: Any, number: Any) -> _Typed:
     return result(like, number), emit
 
 
+def _select(builder: Any, flags: Any, chosen: Any, other: Any) -> Any:
+    if isinstance(chosen.type, ir.FloatType | ir.DoubleType):
+        # LLVM chooses between single floats with a branch. The empty assembly hides what they are.
+        word = ir.IntType(32 if isinstance(chosen.type, ir.FloatType) else 64)
+        words = [builder.bitcast(side, word) for side in (chosen, other)]
+        hidden = builder.asm(ir.FunctionType(word, [word]), "", "=r,0", words[:1], False)
+        for promise in ("readnone", "nounwind"):
+            hidden.attributes.add(promise)
+        return builder.bitcast(_select(builder, flags, hidden, words[1]), chosen.type)
+    picked = builder.select(flags, chosen, other)
+    picked.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return picked
+
+
 @intrinsic
-def where(_: Any, flags: Any, chosen: Any, other: Any) -> _Typed:
-    """`chosen if flags else other` in float64, for lanes or numbers."""
-    result = _shaped_like(flags, types.float64)
+def where(typing: Any, flags: Any, chosen: Any, other: Any) -> Typed:
+    """`chosen if flags else other`, for lanes, numbers or records, with no branch."""
+    result = _lanes_among(chosen, other) or typing.unify_pairs(chosen, other)
+    if _lanes_among(flags) and not _lanes_among(result):
+        result = _shaped_like(flags, types.float32)
 
     def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
         sides = zip(given[1:], (chosen, other), strict=True)
-        return builder.select(given[0], *(_widened(context, builder, *s, result) for s in sides))
+        return _select(builder, given[0], *(_widened(context, builder, *s, result) for s in sides))
 
     return result(flags, chosen, other), emit
 
 
-def _define(operation: Any, takes: Any, instruction: Callable[[Any, Any, Any], Any]) -> None:
-    """Lanes must hold what it `takes`. The precision is the one that numba gives to numbers."""
-
-    def on_numbers(context: Any, *sides: Any) -> Any:
-        numbers = tuple(getattr(side, "dtype", side) for side in sides)
-        return context.resolve_function_type(operation, numbers, {})
+def _define(
+    operation: Any, instructions: dict[Any, Callable[[Any, Any, Any], Any]], gives: Any = None
+) -> None:
+    """`instructions` are by the kind of number in the lanes. It `gives` that too, by default."""
 
     @type_callable(operation)
     def typing(context: Any) -> Any:
         def result(left: Any, right: Any) -> Any:
-            lanes = [side for side in (left, right) if isinstance(side, _LanesType)]
-            alike = len({side.count for side in lanes}) == 1
-            if alike and all(isinstance(side.dtype, takes) for side in lanes):
-                return _shaped_like(lanes[0], on_numbers(context, left, right).return_type)
+            lanes = _lanes_among(left, right)
+            if lanes and type(lanes.dtype) in instructions:
+                return _shaped_like(lanes, gives or lanes.dtype)
             return None
 
         return result
 
-    @lower_builtin(operation, _LanesType, _LanesType)
-    @lower_builtin(operation, _LanesType, types.Number)
-    @lower_builtin(operation, types.Number, _LanesType)
+    @lower_builtin(operation, LanesType, LanesType)
+    @lower_builtin(operation, LanesType, types.Number)
+    @lower_builtin(operation, types.Number, LanesType)
     def emit(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        dtype = on_numbers(context.typing_context, *signature.args).args[0]
-        wanted = _shaped_like(signature.return_type, dtype)
-        sides = zip(given, signature.args, strict=True)
-        return instruction(builder, *(_widened(context, builder, *s, wanted) for s in sides))
+        lanes, sides = _lanes_among(*signature.args), zip(given, signature.args, strict=True)
+        instruction = instructions[type(lanes.dtype)]
+        return instruction(builder, *(_widened(context, builder, *s, lanes) for s in sides))
 
 
-def _comparison(sign: str) -> Callable[[Any, Any, Any], Any]:
-    return lambda builder, left, right: builder.fcmp_ordered(sign, left, right)
+def _compare(operation: Any, instruction: Callable[..., Any], sign: str) -> None:
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        return instruction(builder, sign, left, right)
+
+    _define(operation, {types.Float: emit}, types.boolean)
 
 
-_define(operator.add, types.Float, ir.IRBuilder.fadd)
-_define(operator.sub, types.Float, ir.IRBuilder.fsub)
-_define(operator.mul, types.Float, ir.IRBuilder.fmul)
-_define(operator.truediv, types.Float, ir.IRBuilder.fdiv)
-_define(operator.lt, types.Float, _comparison("<"))
-_define(operator.le, types.Float, _comparison("<="))
-_define(operator.gt, types.Float, _comparison(">"))
-_define(operator.ge, types.Float, _comparison(">="))
-_define(operator.ne, types.Float, lambda builder, *sides: builder.fcmp_unordered("!=", *sides))
-_define(operator.and_, types.Boolean, ir.IRBuilder.and_)
+def _extreme(sign: str) -> Callable[[Any, Any, Any], Any]:
+    """The first wins a tie, or beside a NaN, as in Python."""
+    return lambda builder, first, second: builder.select(
+        builder.fcmp_ordered(sign, second, first), second, first
+    )
+
+
+_define(min, {types.Float: _extreme("<")})
+_define(max, {types.Float: _extreme(">")})
+_define(operator.add, {types.Float: ir.IRBuilder.fadd, types.Integer: ir.IRBuilder.add})
+_define(operator.sub, {types.Float: ir.IRBuilder.fsub})
+_define(operator.mul, {types.Float: ir.IRBuilder.fmul, types.Integer: ir.IRBuilder.mul})
+_define(operator.truediv, {types.Float: ir.IRBuilder.fdiv})
+_define(operator.and_, {types.Boolean: ir.IRBuilder.and_})
+_define(operator.or_, {types.Boolean: ir.IRBuilder.or_})
+_compare(operator.lt, ir.IRBuilder.fcmp_ordered, "<")
+_compare(operator.le, ir.IRBuilder.fcmp_ordered, "<=")
+_compare(operator.gt, ir.IRBuilder.fcmp_ordered, ">")
+_compare(operator.ge, ir.IRBuilder.fcmp_ordered, ">=")
+_compare(operator.ne, ir.IRBuilder.fcmp_unordered, "!=")

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 
 from ..arena.kernel import loose_kernel
-from ..arena.lanes import Lanes, clamped, lanes_of, put
+from ..arena.lanes import Lanes, lanes_of, put
 from ..arena.world import Array, Flags, Floats
 
 Stored = Array
@@ -34,7 +34,7 @@ _FLAT_FROM = np.float32(7.45)
 @loose_kernel
 def tanh(x: Lanes) -> Lanes:
     """Within 1e-6. Unlike the C library's, it is compiled to vector instructions."""
-    x = clamped(x, -_FLAT_FROM, _FLAT_FROM)
+    x = min(max(x, -_FLAT_FROM), _FLAT_FROM)
     square = x * x
     above, below = _ABOVE[5] * square + _ABOVE[4], _BELOW[5] * square + _BELOW[4]
     for power in range(3, -1, -1):

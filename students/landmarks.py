@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..arena.kernel import either, kernel
+from ..arena.kernel import inlined, kernel
 from ..arena.world import Array, Flags, Floats, WorldSpec
 from .shape import Landmarks
 
@@ -24,12 +24,12 @@ _RULE = np.dtype([("seen", "i8"), ("x", "i8"), ("y", "i8"), ("within", "f8"), ("
 
 # These take numbers when compiled, and tensors when `traced` for export. So they choose by
 # multiplying, and branch on a value only to skip work that would change nothing.
-@either
+@inlined
 def _least(one: Any, other: Any) -> Any:
     return (one + other - abs(one - other)) / 2
 
 
-@either
+@inlined
 def _find(spots: Any, kind: int, within: float, seen: Any, x: Any, y: Any, note: Any) -> Any:
     """Mark the spot at (x, y), and add its age and marks to `note`. Returns 1 if there is none."""
     size, new = _AGE + len(note), seen
@@ -43,7 +43,7 @@ def _find(spots: Any, kind: int, within: float, seen: Any, x: Any, y: Any, note:
     return new
 
 
-@either
+@inlined
 def _add(spots: Any, kind: int, new: Any, x: Any, y: Any, note: Any) -> None:
     size, old = _AGE + len(note), 1 - new
     for index in range(_SPOTS * size - 1, size - 1, -1):
@@ -55,7 +55,7 @@ def _add(spots: Any, kind: int, new: Any, x: Any, y: Any, note: Any) -> None:
         spots[_AGE + part], note[part] = spots[_AGE + part] + new, note[part] + new
 
 
-@either
+@inlined
 def _take_notes(
     rules: Array, hour: float, sights: Any, kept: Any, notes: Any, traced: bool
 ) -> None:

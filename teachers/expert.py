@@ -2,9 +2,10 @@
 
 import math
 
-from ..arena.kernel import kernel
-from ..arena.panda.geometry import EAST, SOUTH, crosses, fence_axes, in_frame, length
+from ..arena.kernel import inlined, kernel
+from ..arena.panda.geometry import EAST, SOUTH, in_frame, length
 from ..arena.panda.hat import sees
+from ..arena.panda.obstacles import crosses, fence_axes
 from ..arena.panda.rules import HOLD, RULES, STRIDE
 from ..arena.panda.sensor import as_records
 from ..arena.panda.state import Mode, Record
@@ -20,7 +21,7 @@ _HOME_PX = 170.0
 _ALARM_PX = 100.0
 
 
-@kernel
+@inlined
 def _route(game: Record, fences: Array, x: float, y: float) -> tuple[float, float, float]:
     """Where to head for on the way to (x, y), and the length of the whole way."""
     via_x, via_y, way = x, y, length(x - game.x, y - game.y)
@@ -37,7 +38,7 @@ def _route(game: Record, fences: Array, x: float, y: float) -> tuple[float, floa
     return via_x, via_y, way
 
 
-@kernel
+@inlined
 def _best_incident(game: Record, pandas: Array, fences: Array) -> int:
     """The one worth most after the walk's cost, or -1."""
     best, best_worth = -1, 0.0
@@ -52,7 +53,7 @@ def _best_incident(game: Record, pandas: Array, fences: Array) -> int:
     return best
 
 
-@kernel
+@inlined
 def _crowd_centre(game: Record, pandas: Array) -> tuple[float, float]:
     """Halfway between the pandas and the field's middle, since they will have moved."""
     x = y = 0.0
@@ -62,7 +63,7 @@ def _crowd_centre(game: Record, pandas: Array) -> tuple[float, float]:
     return (x + game.width / 2) / 2, (y + game.height / 2) / 2
 
 
-@kernel
+@inlined
 def _any_incident(game: Record, pandas: Array) -> bool:
     live = False
     for index in range(game.pandas):
@@ -70,7 +71,7 @@ def _any_incident(game: Record, pandas: Array) -> bool:
     return live
 
 
-@kernel
+@inlined
 def _decide(seen: Record, game: Record, pandas: Array, fences: Array) -> int:
     if game.floored > 0:
         return HOLD

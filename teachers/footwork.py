@@ -2,7 +2,7 @@
 
 import math
 
-from ..arena.kernel import kernel
+from ..arena.kernel import inlined
 from ..arena.panda.geometry import EAST, SOUTH, length
 from ..arena.panda.rules import HOLD, ROLL, RULES, STRIDE
 from ..arena.panda.sensor import SENSOR, in_cone
@@ -14,12 +14,12 @@ _UNDERFOOT_PX = 40.0
 _CLEAR_PX = 55.0
 
 
-@kernel
+@inlined
 def _room(seen: Record, bearing: int) -> float:
     return float((1 - seen.obstacle_near[bearing]) * SENSOR.periphery_px)
 
 
-@kernel
+@inlined
 def stride_toward(seen: Record, ahead: float, right: float) -> int:
     """The free stride that gains most ground. Along a fence he keeps going the way he faces."""
     distance = max(length(ahead, right), 1e-3)
@@ -38,7 +38,7 @@ def stride_toward(seen: Record, ahead: float, right: float) -> int:
     return best
 
 
-@kernel
+@inlined
 def passes_within(ahead: float, right: float, forward: float, sideways: float) -> float:
     """How close a body at (ahead, right) with this velocity will come."""
     along = -(ahead * forward + right * sideways) / length(forward, sideways)
@@ -47,7 +47,7 @@ def passes_within(ahead: float, right: float, forward: float, sideways: float) -
     return math.sqrt(max(ahead * ahead + right * right - along * along, 0.0))
 
 
-@kernel
+@inlined
 def dodge(seen: Record, rush: tuple[float, float, float, float], goal: tuple[float, float]) -> int:
     """Get off a rush's line, keeping `goal` in view or coming nearer to it.
 

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arena.columns import columns
 from ..arena.errors import UserError
-from ..arena.kernel import kernel, lowest_bit
-from ..arena.lanes import as_bits, column, lanes_of
-from ..arena.panda.geometry import in_field, in_frame, length
+from ..arena.kernel import inlined, kernel, lowest_bit
+from ..arena.lanes import as_bits, filled, lanes_of, put, scratch, where
+from ..arena.panda.geometry import bearings, facing_frame, in_field, in_frame, length
+from ..arena.panda.rosters import GAMES_AT_ONCE, ROSTER, enter, enter_games, entry
 from ..arena.panda.rules import ACTIONS, HOLD, RULES, STRIDE
 from ..arena.panda.sensor import (
     OBSERVATION_SIZE,
@@ -22,18 +24,15 @@ from ..arena.panda.state import Record
 from ..arena.world import Array, Floats, Ints, Player, State
 from .footwork import dodge, passes_within, stride_toward
 from .notebook import (
-    DRAFT,
     ODD_TRACKS,
     PAGE,
     TRACK,
     TRACKS,
-    WALKING_TRACKS,
     relative,
     trust,
     write_up,
 )
 
-_CACHED_GAMES = 16
 _SWEEP_AIM_PX = 300.0
 # Faster than any walk, in units of a rush.
 _RUSHING_SPEED = 0.3
@@ -45,7 +44,7 @@ class _Style(NamedTuple):
     alarm_px: float = 92.0  # he dodges a rush this close...
     miss_px: float = 45.0  # ...that would pass within this
     watch_px: float = 180.0
-    pursue_unseen: float = 4.0  # decisions for which he walks to what he no longer sees
+    pursue_unseen: int = 4  # decisions for which he walks to what he no longer sees
     sweep_decisions: float = 50.0
     sweep_px: float = 365.0  # a sweep turns round this far from the middle
     home_east_px: float = 480.0  # he looks about from within this ellipse round the middle
@@ -54,54 +53,60 @@ class _Style(NamedTuple):
     linger_per_panda: float = 2.5  # ...and more for each panda that could be seized in view
     # A glance goes three eighths round, unless tracks that are overdue for a look outweigh that.
     usual_glance: float = 18.0
-    overdue_after: float = 30.0
+    overdue_after: int = 30
     glance_px: float = 580.0  # past the cone's range, since they will have moved
 
 
 _STYLE = _Style()
 
 
-@kernel
+@inlined
 def _is_sure(track: Record) -> bool:
     outlasted = track.seen_at - track.since > RULES.roamer_floored_decisions[1]
     return bool((track.look == TURNING) | track.seized | outlasted)
 
 
-@kernel
-def _best_candidate(page: Record, tracks: Array) -> int:
-    """Any lying panda counts as asleep, unless he saw it floored. Returns its line, or -1."""
-    best, best_merit = -1, -math.inf
-    for index in range(ODD_TRACKS):
-        track = tracks[index]
-        if (track.seen_at == 0) | track.floored | (page.now - track.seen_at > _STYLE.pursue_unseen):
-            continue
+@inlined
+def _choose_targets(targets: Array, pages: Array, tracks: Array) -> None:
+    """A line for each game, or -1. Any lying panda counts as asleep, unless he saw it floored."""
+    candidates, count = scratch(np.int16, ROSTER), 0
+    merits = scratch(np.float64, GAMES_AT_ONCE)
+    for number in range(len(pages)):
+        targets[number], merits[number] = -1, -math.inf
+    (now,) = columns(pages, "now", GAMES_AT_ONCE)
+    for line in range(ODD_TRACKS):
+        _, seen_at, floored = columns(tracks[:, line], "y seen_at floored", GAMES_AT_ONCE)
+        fresh = (seen_at >= max(now - _STYLE.pursue_unseen, 1)) & (floored < 1)
+        count = enter_games(candidates, count, line, as_bits(fresh) & ((1 << len(pages)) - 1))
+    for place in range(count):
+        number, line = entry(candidates, place)
+        page, track = pages[number], tracks[number, line]
         walk = max(length(track.x - page.x, track.y - page.y), RULES.attend_px)
         merit = SENSOR.cone_px * _is_sure(track) - walk + (track.seen_at - track.since)
-        if merit > best_merit:
-            best, best_merit = index, merit
-    return best
+        if merit > merits[number]:
+            targets[number], merits[number] = line, merit
 
 
-@kernel
+@inlined
 def _glance(page: Record, tracks: Array) -> int:
     """Turn on round, or toward the pandas that he knows of and has not checked for longest."""
-    best, best_merit = 0, -math.inf
-    x = column(tracks, "x", ODD_TRACKS, WALKING_TRACKS)
-    y = column(tracks, "y", ODD_TRACKS, WALKING_TRACKS)
-    for bearing in range(2, 7):
-        merit = _STYLE.usual_glance * (bearing == 3)
-        ahead, right = in_frame((page.heading + bearing) & 7, x - page.x, y - page.y)
-        faced = as_bits(in_cone(ahead, right, _STYLE.glance_px))
-        while faced:
-            track = tracks[ODD_TRACKS + lowest_bit(faced)]
-            faced &= faced - 1
-            merit += min(page.now - track.seen_at, _STYLE.overdue_after) * trust(page, track)
-        if merit > best_merit:
-            best, best_merit = bearing, merit
+    east, south = bearings(page.heading)
+    merit = filled(east, 0)
+    for line in range(ODD_TRACKS, TRACKS):
+        track = tracks[line]
+        ahead, right = facing_frame(east, south, track.x - page.x, track.y - page.y)
+        overdue = min(page.now - track.seen_at, _STYLE.overdue_after) * trust(page, track)
+        merit = where(in_cone(ahead, right, _STYLE.glance_px), merit + overdue, merit)
+    merits = scratch(np.float32, 8)
+    put(merits, 0, merit)
+    merits[3] += _STYLE.usual_glance
+    best = 2
+    for bearing in range(3, 7):
+        best = where(merits[bearing] > merits[best], bearing, best)
     return STRIDE + best
 
 
-@kernel
+@inlined
 def _scan(page: Record, tracks: Array, seen: Record) -> int:
     east = (seen.to_east - seen.to_west) * SENSOR.place_px / 2
     south = (seen.to_south - seen.to_north) * SENSOR.place_px / 2
@@ -110,7 +115,7 @@ def _scan(page: Record, tracks: Array, seen: Record) -> int:
         way = math.copysign(1.0, seen.heading_east or east)
         way *= -1.0 if -east * way > _STYLE.sweep_px else 1.0
         ahead, right = in_frame(page.heading, way * _SWEEP_AIM_PX, south)
-    elif length(east / _STYLE.home_east_px, south / _STYLE.home_south_px) > 1:
+    elif (east * (1 / _STYLE.home_east_px)) ** 2 + (south * (1 / _STYLE.home_south_px)) ** 2 > 1:
         ahead, right = in_frame(page.heading, east, south)
     elif page.now - page.strode_at < _STYLE.glance_after + _STYLE.linger_per_panda * page.in_view:
         return HOLD
@@ -119,9 +124,15 @@ def _scan(page: Record, tracks: Array, seen: Record) -> int:
     return stride_toward(seen, ahead, right)
 
 
-@kernel
+@inlined
+def _rushes(seen: Record) -> int:
+    """A bit for each bearing from which something is closing fast."""
+    return int(as_bits(lanes_of(seen.edge_closing, 0, 8) >= _RUSHING_SPEED))
+
+
+@inlined
 def _dodge_any_rush(seen: Record, goal: tuple[float, float]) -> int:
-    rushes = as_bits(lanes_of(seen.edge_closing, 0, 8) >= _RUSHING_SPEED)
+    rushes = _rushes(seen)
     while rushes:
         bearing = lowest_bit(rushes)
         rushes &= rushes - 1
@@ -135,32 +146,52 @@ def _dodge_any_rush(seen: Record, goal: tuple[float, float]) -> int:
     return HOLD
 
 
-@kernel
-def _decide(page: Record, tracks: Array, seen: Record) -> int:
-    if seen.floored:
+@inlined
+def _pursue(page: Record, track: Record, seen: Record) -> int:
+    page.found |= _is_sure(track)
+    ahead, right = relative(page, track)
+    if track.seen_at == page.now and ahead**2 + right**2 <= _STYLE.watch_px**2:
         return HOLD
-    target = _best_candidate(page, tracks)
-    goal = (seen.centre_ahead * SENSOR.place_px, seen.centre_right * SENSOR.place_px)
-    if target >= 0:
-        goal = relative(page, tracks[target])
-        page.found |= _is_sure(tracks[target])
-    escape = HOLD if seen.rolling else _dodge_any_rush(seen, goal)
-    if escape != HOLD:
-        return escape
-    if target < 0:
-        return _scan(page, tracks, seen)
-    if tracks[target].seen_at == page.now and length(goal[0], goal[1]) <= _STYLE.watch_px:
-        return HOLD
-    return stride_toward(seen, goal[0], goal[1])
+    return stride_toward(seen, ahead, right)
+
+
+@inlined
+def _decide(pages: Array, tracks: Array, seen: Array, actions: Ints) -> None:
+    targets = scratch(np.int64, GAMES_AT_ONCE)
+    _choose_targets(targets, pages, tracks)
+    pursuers, scanners = scratch(np.int16, ROSTER), scratch(np.int16, ROSTER)
+    dodgers = scratch(np.int16, ROSTER)
+    pursuing = scanning = dodging = 0
+    for number in range(len(pages)):
+        actions[number, 0] = HOLD
+        able, target = seen[number].floored == 0, targets[number]
+        rushed = (_rushes(seen[number]) != 0) & (seen[number].rolling == 0)
+        pursuing = enter(pursuers, pursuing, number, target, able & (target >= 0))
+        scanning = enter(scanners, scanning, number, 0, able & (target < 0))
+        dodging = enter(dodgers, dodging, number, 0, able & rushed)
+    for place in range(pursuing):
+        number, line = entry(pursuers, place)
+        actions[number, 0] = _pursue(pages[number], tracks[number, line], seen[number])
+    for place in range(scanning):
+        number, _ = entry(scanners, place)
+        actions[number, 0] = _scan(pages[number], tracks[number], seen[number])
+    for place in range(dodging):
+        number, _ = entry(dodgers, place)
+        sight = seen[number]
+        goal = (sight.centre_ahead * SENSOR.place_px, sight.centre_right * SENSOR.place_px)
+        if targets[number] >= 0:
+            goal = relative(pages[number], tracks[number, targets[number]])
+        escape = _dodge_any_rush(sight, goal)
+        if escape != HOLD:
+            actions[number, 0] = escape
 
 
 @kernel
-def _decide_all(drafts: Array, pages: Array, tracks: Array, seen: Array, actions: Ints) -> None:
-    for first in range(0, len(pages), len(drafts)):
-        last = min(first + len(drafts), len(pages))
-        write_up(drafts, pages[first:last], tracks[first:last], seen[first:last])
-        for index in range(first, last):
-            actions[index, 0] = _decide(pages[index], tracks[index], seen[index])
+def _decide_all(pages: Array, tracks: Array, seen: Array, actions: Ints) -> None:
+    for first in range(0, len(pages), GAMES_AT_ONCE):
+        some = slice(first, first + GAMES_AT_ONCE)
+        write_up(pages[some], tracks[some], seen[some])
+        _decide(pages[some], tracks[some], seen[some], actions[some])
 
 
 class Honest(Player):
@@ -169,7 +200,6 @@ class Honest(Player):
     def __init__(self, games: int) -> None:
         self.pages = np.zeros(games, PAGE)
         self.tracks = np.zeros((games, TRACKS), TRACK)
-        self._drafts = np.zeros(_CACHED_GAMES, DRAFT)
         self._actions = ACTIONS.zeros(games)
 
     def begin(self, games: Ints, seeds: Ints) -> None:
@@ -183,7 +213,7 @@ class Honest(Player):
                 f"Observations must have the shape {expected}, not {observation.shape}."
             )
         seen = as_records(np.ascontiguousarray(observation, np.float32))
-        _decide_all(self._drafts, self.pages, self.tracks, seen, self._actions)
+        _decide_all(self.pages, self.tracks, seen, self._actions)
         return self._actions
 
     def state(self) -> State:

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from ..arena.kernel import kernel, lowest_bit
-from ..arena.lanes import Lanes, as_bits, filled, lanes_of, put, where
-from ..arena.panda.geometry import in_field, in_frame
+from ..arena.kernel import inlined, kernel
+from ..arena.lanes import Lanes, as_bits, filled, lanes_of, only, put, scratch, where
+from ..arena.panda.geometry import in_frame
+from ..arena.panda.rosters import GAMES_AT_ONCE, ROSTER, enter, enter_indices, entry
 from ..arena.panda.rules import RULES
 from ..arena.panda.sensor import (
     IMPACT,
@@ -55,12 +56,14 @@ PAGE = np.dtype(
 )
 
 _SECTORS = SENSOR.sectors
-_CELLS = (IMPACT + 1) * _SECTORS
 # Working space for one game. For the walker in each sector: its place, and the nearest track to it.
-DRAFT = np.dtype([(name, "f8", _SECTORS) for name in ("x", "y", "line", "squared")])
+_DRAFT = np.dtype([(name, "f4", _SECTORS) for name in ("x", "y", "line", "squared")])
 
-_SECTOR_MIDDLES = (np.arange(SENSOR.sectors) - (SENSOR.sectors - 1) / 2) * SECTOR_RADIANS
-_SECTOR_COSINES, _SECTOR_SINES = np.cos(_SECTOR_MIDDLES), np.sin(_SECTOR_MIDDLES)
+# The middle of each sector as a unit vector in the field, for each heading.
+_MIDDLES = np.add.outer(
+    np.arange(8) * math.tau / 8, (np.arange(_SECTORS) - (_SECTORS - 1) / 2) * SECTOR_RADIANS
+).ravel()
+_MIDDLES_EAST, _MIDDLES_SOUTH = np.array([np.cos(_MIDDLES), np.sin(_MIDDLES)], np.float32)
 _NOWHERE = -1e6
 _SAME_SPOT_PX = 6.0
 _LOOP_PX = 45.0
@@ -68,41 +71,42 @@ _LOOP_PX = 45.0
 
 @kernel
 def trust(page: Record, track: Record) -> float:
-    return max(0.0, 1 - float(page.now - track.seen_at) / FORGOTTEN_AFTER) * bool(track.seen_at)
+    return max(0.0, 1 - float(page.now - track.seen_at) * (1 / FORGOTTEN_AFTER)) * bool(
+        track.seen_at
+    )
 
 
-@kernel
+@inlined
 def relative(page: Record, track: Record) -> tuple[float, float]:
     return in_frame(page.heading, track.x - page.x, track.y - page.y)
 
 
 @kernel
-def _place(
-    page: Record, near: Lanes, side: Lanes, east: Lanes, south: Lanes
-) -> tuple[Lanes, Lanes]:
-    """Of what a sector shows, whose middle points (east, south) from a heading due east."""
-    distance = distance_of(near, SENSOR.cone_px)
+def _places(page: Record, seen: Record, look: int, sector: int, count: int) -> tuple[Lanes, Lanes]:
+    """Where the bodies are that `count` sectors show."""
+    cell, middle = look * _SECTORS + sector, page.heading * _SECTORS + sector
+    distance = distance_of(lanes_of(seen.cone_near, cell, count), SENSOR.cone_px)
     # Within a sector the angle is small enough for the first terms of its sine and cosine.
-    angle = side * SECTOR_RADIANS
-    cosine, sine = 1 - angle * angle / 2, angle - angle * angle * angle * (1 / 6)
-    ahead, right = east * cosine - south * sine, south * cosine + east * sine
-    dx, dy = in_field(page.heading, ahead * distance, right * distance)
-    return page.x + dx, page.y + dy
+    angle = lanes_of(seen.cone_side, cell, count) * SECTOR_RADIANS
+    cosine, sine = 1 - angle * angle * 0.5, angle - angle * angle * (angle * (1 / 6))
+    east = lanes_of(_MIDDLES_EAST, middle, count) * distance
+    south = lanes_of(_MIDDLES_SOUTH, middle, count) * distance
+    return page.x + east * cosine - south * sine, page.y + south * cosine + east * sine
 
 
-@kernel
+@inlined
 def _nearest(tracks: Array, first: int, last: int, x: Lanes, y: Lanes) -> tuple[Lanes, Lanes]:
     """The nearest track on these lines, and its squared distance."""
-    line, least = filled(x, first), filled(x, math.inf)
+    line, least = filled(x, first), filled(x, np.float32(math.inf))
     for index in range(first, last):
         dx, dy = tracks[index].x - x, tracks[index].y - y
         squared = dx * dx + dy * dy
         line = where(squared < least, index, line)
-        least = where(squared < least, squared, least)
+        least = min(least, squared)
     return line, least
 
 
-@kernel
+@inlined
 def _stalest(tracks: Array, first: int, last: int) -> int:
     least = np.iinfo(np.int64).max
     for index in range(first, last):
@@ -110,12 +114,12 @@ def _stalest(tracks: Array, first: int, last: int) -> int:
     return least % TRACKS
 
 
-@kernel
+@inlined
 def _strike_out(track: Record) -> None:
     track.seen_at, track.x = 0, _NOWHERE
 
 
-@kernel
+@inlined
 def _could_have_come(page: Record, track: Record, squared: float) -> bool:
     """Whether it could have gone this far since it was last seen."""
     unseen = page.now - track.seen_at
@@ -123,18 +127,23 @@ def _could_have_come(page: Record, track: Record, squared: float) -> bool:
     return bool((track.seen_at > 0) & (unseen > 0) & (squared <= reach * reach))
 
 
-@kernel
-def _note_walker(
-    page: Record, tracks: Array, x: float, y: float, line: float, squared: float
-) -> None:
-    track = tracks[int(line)]
-    if not _could_have_come(page, track, squared):
-        track = tracks[_stalest(tracks, ODD_TRACKS, TRACKS)]
+@inlined
+def _follow(page: Record, track: Record, x: float, y: float, squared: float) -> bool:
+    """Move a track here, if it could have come."""
+    came = _could_have_come(page, track, squared)
+    # Writing to a spare costs less than a branch.
+    moved = where(came, track, scratch(TRACK, 1)[0])
+    moved.x, moved.y, moved.seen_at = x, y, page.now
+    return came
+
+
+@inlined
+def _note_newcomer(page: Record, tracks: Array, x: float, y: float) -> None:
+    track = tracks[_stalest(tracks, ODD_TRACKS, TRACKS)]
     track.x, track.y, track.seen_at = x, y, page.now
-    page.in_view += 1
 
 
-@kernel
+@inlined
 def _note_odd(page: Record, tracks: Array, look: int, x: float, y: float) -> Record:
     line, squared = _nearest(tracks, 0, ODD_TRACKS, x, y)
     track = tracks[int(line)]
@@ -150,50 +159,81 @@ def _note_odd(page: Record, tracks: Array, look: int, x: float, y: float) -> Rec
     return track
 
 
-@kernel
-def _draft_walkers(draft: Record, page: Record, tracks: Array, seen: Record) -> None:
-    near, side = lanes_of(seen.cone_near, 0, _SECTORS), lanes_of(seen.cone_side, 0, _SECTORS)
-    east, south = lanes_of(_SECTOR_COSINES, 0, _SECTORS), lanes_of(_SECTOR_SINES, 0, _SECTORS)
-    x, y = _place(page, near, side, east, south)
-    line, squared = _nearest(tracks, ODD_TRACKS, TRACKS, x, y)
-    put(draft.x, 0, x)
-    put(draft.y, 0, y)
-    put(draft.line, 0, line)
-    put(draft.squared, 0, squared)
+@inlined
+def _enter_shown(roster: Array, count: int, number: int, seen: Record, look: int) -> int:
+    """Its entries' indices are cells of the cone."""
+    shown = as_bits(lanes_of(seen.cone_near, look * _SECTORS, _SECTORS) > 0)
+    return enter_indices(roster, count, number, look * _SECTORS, shown)
 
 
-@kernel
-def _note_cone(draft: Record, page: Record, tracks: Array, seen: Record) -> None:
-    page.in_view = 0
-    shown = as_bits(lanes_of(seen.cone_near, 0, _CELLS) > 0)
-    while shown:
-        look, sector = divmod(lowest_bit(shown), _SECTORS)
-        shown &= shown - 1
-        if look == WALKER:
-            x, y = draft.x[sector], draft.y[sector]
-            _note_walker(page, tracks, x, y, draft.line[sector], draft.squared[sector])
-            continue
-        near, side = seen.cone_near[look, sector], seen.cone_side[look, sector]
-        x, y = _place(page, near, side, _SECTOR_COSINES[sector], _SECTOR_SINES[sector])
-        if look == RUSHER:
-            line, squared = _nearest(tracks, ODD_TRACKS, TRACKS, x, y)
-            _note_walker(page, tracks, x, y, line, squared)
-        else:
-            track = _note_odd(page, tracks, LYING if look == IMPACT else look, x, y)
-            track.floored |= look == IMPACT
+@inlined
+def _note_walkers(pages: Array, tracks: Array, seen: Array) -> None:
+    drafts, walkers, count = scratch(_DRAFT, GAMES_AT_ONCE), scratch(np.int16, ROSTER), 0
+    for number in range(len(pages)):
+        before, count = count, _enter_shown(walkers, count, number, seen[number], WALKER)
+        pages[number].in_view = count - before
+        x, y = _places(pages[number], seen[number], WALKER, 0, _SECTORS)
+        put(drafts[number].x, 0, x)
+        put(drafts[number].y, 0, y)
+    for number in range(len(pages)):
+        draft = drafts[number]
+        x, y = lanes_of(draft.x, 0, _SECTORS), lanes_of(draft.y, 0, _SECTORS)
+        line, squared = _nearest(tracks[number], ODD_TRACKS, TRACKS, x, y)
+        put(draft.line, 0, line)
+        put(draft.squared, 0, squared)
+    newcomers, new = scratch(np.int16, ROSTER), 0
+    for place in range(count):
+        number, sector = entry(walkers, place)
+        page, draft = pages[number], drafts[number]
+        track = tracks[number, int(draft.line[sector]) % TRACKS]
+        known = _follow(page, track, draft.x[sector], draft.y[sector], draft.squared[sector])
+        new = enter(newcomers, new, number, sector, not known)
+    for place in range(new):
+        number, sector = entry(newcomers, place)
+        draft = drafts[number]
+        _note_newcomer(pages[number], tracks[number], draft.x[sector], draft.y[sector])
 
 
-@kernel
+@inlined
+def _place(page: Record, seen: Record, cell: int) -> tuple[float, float]:
+    x, y = _places(page, seen, cell // _SECTORS, cell % _SECTORS, 1)
+    return only(x), only(y)
+
+
+@inlined
+def _note_others(pages: Array, tracks: Array, seen: Array) -> None:
+    rushers, odd, rushing, count = scratch(np.int16, ROSTER), scratch(np.int16, ROSTER), 0, 0
+    for number in range(len(pages)):
+        rushing = _enter_shown(rushers, rushing, number, seen[number], RUSHER)
+        for look in range(LYING, IMPACT + 1):
+            count = _enter_shown(odd, count, number, seen[number], look)
+    for place in range(rushing):
+        number, cell = entry(rushers, place)
+        page, lines = pages[number], tracks[number]
+        x, y = _place(page, seen[number], cell)
+        line, squared = _nearest(lines, ODD_TRACKS, TRACKS, x, y)
+        page.in_view += 1
+        if not _follow(page, lines[int(line)], x, y, squared):
+            _note_newcomer(page, lines, x, y)
+    for place in range(count):
+        number, cell = entry(odd, place)
+        x, y = _place(pages[number], seen[number], cell)
+        look = cell // _SECTORS
+        track = _note_odd(pages[number], tracks[number], where(look == IMPACT, LYING, look), x, y)
+        track.floored |= look == IMPACT
+
+
+@inlined
 def _strike_out_gone(page: Record, tracks: Array, moved: bool) -> None:
     """One that vanishes while he stands has got up. After a step, a fence may be in the way."""
     for index in range(ODD_TRACKS):
         track = tracks[index]
-        unseen = page.now - track.seen_at
-        if (track.seen_at > 0) & (((unseen == 1) & (not moved)) | (unseen > FORGOTTEN_AFTER)):
+        unseen = where(track.seen_at > 0, page.now - track.seen_at, 0)
+        if (unseen == where(moved, -1, 1)) | (unseen > FORGOTTEN_AFTER):
             _strike_out(track)
 
 
-@kernel
+@inlined
 def _turn_page(page: Record, seen: Record) -> None:
     page.now += 1
     page.x, page.y = seen.to_west * SENSOR.place_px, seen.to_north * SENSOR.place_px
@@ -201,16 +241,16 @@ def _turn_page(page: Record, seen: Record) -> None:
     page.strode_at = max(page.strode_at, page.now * int(seen.striding))
 
 
-@kernel
-def write_up(drafts: Array, pages: Array, tracks: Array, seen: Array) -> None:
-    """Add an observation to each notebook. It assumes nothing about which action was taken.
+@inlined
+def write_up(pages: Array, tracks: Array, seen: Array) -> None:
+    """Add an observation to each of at most `GAMES_AT_ONCE` notebooks.
 
-    Each stage is done for all games before the next, so that their arithmetic overlaps.
+    It assumes nothing about which action was taken.
     """
-    for game in range(len(pages)):
-        _turn_page(pages[game], seen[game])
-    for game in range(len(pages)):
-        _draft_walkers(drafts[game], pages[game], tracks[game], seen[game])
-    for game in range(len(pages)):
-        _note_cone(drafts[game], pages[game], tracks[game], seen[game])
-        _strike_out_gone(pages[game], tracks[game], seen[game].striding + seen[game].rolling > 0)
+    for number in range(len(pages)):
+        _turn_page(pages[number], seen[number])
+    _note_walkers(pages, tracks, seen)
+    _note_others(pages, tracks, seen)
+    for number in range(len(pages)):
+        moved = seen[number].striding + seen[number].rolling > 0
+        _strike_out_gone(pages[number], tracks[number], moved)

@@ -242,3 +242,36 @@ def test_an_impossible_situation_never_reaches_a_kernel(situation, words):
 def test_a_history_with_an_illegal_action_is_refused():
     with pytest.raises(UserError, match="0 to 16"):
         PandaWorld(1).reset(np.array([0]), [Start(0, history=History(0, np.array([[17]])))])
+
+
+CROWD = {"width": 2400, "height": 2400, "pandas": 256, "fences": 32, "incident_every": [5, 20]}
+
+
+@pytest.mark.parametrize(
+    ("situation", "counts", "sums"),
+    [
+        ({}, (24, 139), (138.941, 196926.8, 81853.19)),
+        (CROWD, (20, 271), (488.922, 6153814.5, 190130.08)),
+    ],
+)
+def test_version_1_of_the_game_stays_as_it_was_released(situation, counts, sums):
+    """The figures are from release 0.4.0. Stored histories are replayed from their seeds."""
+    world, games, sensed = PandaWorld(20), np.arange(20), 0
+    world.reset(games, [Start(seed, situation) for seed in range(20)])
+    for step in range(600):
+        world.step(((games + step) ** 2 % 53 % 17 * (step % 9 == 0))[:, None])
+        sensed += world.observation.sum(dtype=float)
+    ledger = world.ledger(games)
+    assert world.spec.version == "1"
+    assert (ledger["knocks"].sum(), ledger["aimed_strides"].sum()) == counts
+    found = ledger["forfeits"].sum(), world.pandas["x"].sum(dtype=float), sensed
+    assert found == pytest.approx(sums, rel=1e-5)
+
+
+def test_a_refused_start_leaves_every_game_as_it_was():
+    world, games = PandaWorld(2), np.arange(2)
+    world.reset(games, [Start(0), Start(1)])
+    before = world.state()
+    with pytest.raises(UserError, match="pandas"):
+        world.reset(games, [Start(2), Start(3, {"pandas": 0})])
+    assert all((before[name] == now).all() for name, now in world.state().items())

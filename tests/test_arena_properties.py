@@ -11,11 +11,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tutelage.arena.panda.geometry import EAST, SOUTH, room
-from tutelage.arena.panda.sensor import SURVEY, as_records, observe
+from tutelage.arena.panda.geometry import EAST, SOUTH
+from tutelage.arena.panda.obstacles import room
+from tutelage.arena.panda.sensor import as_records
 from tutelage.arena.panda.situation import FirstIncident, FirstRush
 from tutelage.arena.panda.state import Mode
-from tutelage.arena.panda.world import PandaWorld
+from tutelage.arena.panda.world import PandaWorld, _observe_each
 from tutelage.arena.world import Start
 from tutelage.teachers.expert import Expert
 from tutelage.teachers.honest import Honest
@@ -112,10 +113,9 @@ def test_nobody_crosses_a_fence_or_a_wall(seed, situation):
 
 def sensed(world):
     """The observation of the games just as they stand."""
-    observation = np.zeros_like(world.observation)
-    surveys = np.zeros(world.size, SURVEY)
-    observe(as_records(observation), surveys, world.games, world.pandas, world.fences)
-    return observation
+    copy = PandaWorld(world.size)
+    _observe_each(world.games, world.pandas, world.fences, copy._seen, np.arange(world.size))
+    return copy.observation
 
 
 @often
@@ -157,7 +157,8 @@ def test_obstacles_are_sensed_where_they_would_stop_him(seed, situation):
         world.games, world.fences, as_records(world.observation), strict=True
     ):
         ways = (game["heading"] + np.arange(8)) % 8
-        free = [room(game, fences, game["x"], game["y"], EAST[way], SOUTH[way]) for way in ways]
+        x, y = game["x"], game["y"]
+        free = [room(game, fences, x, y, EAST[way], SOUTH[way], 1e5) for way in ways]
         assert seen["obstacle_near"] == pytest.approx((1 - np.array(free) / 130).clip(0), abs=1e-6)
 
 

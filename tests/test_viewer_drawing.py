@@ -12,8 +12,8 @@ from tutelage.arena.panda.drawing.pen import RED, lettering
 from tutelage.arena.panda.drawing.scene import Ghost, Happening, Instant, capture, place_of
 from tutelage.arena.panda.drawing.sensed_view import sightings
 from tutelage.arena.panda.drawing.sight import visible_edge
-from tutelage.arena.panda.geometry import hidden
 from tutelage.arena.panda.hat import sees
+from tutelage.arena.panda.obstacles import hidden
 from tutelage.arena.panda.rules import HOLD, ROLL
 from tutelage.arena.panda.sensor import SENSOR
 from tutelage.arena.panda.state import Mode

@@ -2,51 +2,71 @@
 
 import math
 
-from ..kernel import kernel
-from ..world import Array
-from .geometry import EAST, SOUTH, hidden, in_frame, room
-from .roamers import nearest_incident_px
+import numpy as np
+
+from ..kernel import inlined, kernel
+from ..lanes import scratch, where
+from ..world import Array, Ints
+from .geometry import EAST, SOUTH, in_frame, length
+from .obstacles import hidden, room
+from .rosters import ROSTER, enter, entry
 from .rules import HOLD, ROLL, RULES, STRIDE
 from .sensor import in_cone
 from .state import Mode, Record
 
 
-@kernel
+@inlined
 def _advance(game: Record, fences: Array, way: int, distance: float) -> None:
-    distance = min(distance, room(game, fences, game.x, game.y, EAST[way], SOUTH[way]))
+    distance = room(game, fences, game.x, game.y, EAST[way], SOUTH[way], distance)
     game.x += EAST[way] * distance
     game.y += SOUTH[way] * distance
 
 
-@kernel
+@inlined
 def _stride(game: Record, pandas: Array, fences: Array, bearing: int) -> None:
-    before = nearest_incident_px(game, pandas)
+    x, y = game.x, game.y
     game.heading = (game.heading + bearing) & 7
     _advance(game, fences, game.heading, RULES.stride_px)
     game.stride_costs += RULES.stride_cost
-    if before < math.inf:
-        game.live_strides += 1
-        game.aimed_strides += nearest_incident_px(game, pandas) < before
+    before = after = math.inf  # to the nearest incident
+    for index in range(game.pandas):
+        panda = pandas[index]
+        if panda.mode >= Mode.SLEEPING:
+            before = min(before, length(panda.x - x, panda.y - y))
+            after = min(after, length(panda.x - game.x, panda.y - game.y))
+    game.live_strides += before < math.inf
+    game.aimed_strides += after < before
 
 
-@kernel
-def act(game: Record, pandas: Array, fences: Array, action: int) -> None:
-    game.holds += action == HOLD
-    game.strides += STRIDE <= action < ROLL
-    game.rolls += action >= ROLL
-    if game.floored > 0 or (action >= ROLL and game.cooldown > 0):
-        action = HOLD
-    game.did = action
-    game.floored = max(game.floored - 1, 0)
-    game.cooldown = max(game.cooldown - 1, 0)
-    game.safe = max(game.safe - 1, 0)
-    if action >= ROLL:
-        _advance(game, fences, (game.heading + action - ROLL) & 7, RULES.roll_px)
-        game.safe = RULES.roll_safe_decisions
-        game.cooldown = RULES.roll_cooldown_decisions
-        game.roll_costs += RULES.roll_cost
-    elif action >= STRIDE:
-        _stride(game, pandas, fences, action - STRIDE)
+@inlined
+def _roll(game: Record, fences: Array, bearing: int) -> None:
+    _advance(game, fences, (game.heading + bearing) & 7, RULES.roll_px)
+    game.safe = RULES.roll_safe_decisions
+    game.cooldown = RULES.roll_cooldown_decisions
+    game.roll_costs += RULES.roll_cost
+
+
+@inlined
+def act(games: Array, pandas: Array, fences: Array, actions: Ints) -> None:
+    movers, count = scratch(np.int16, ROSTER), 0
+    for number in range(len(games)):
+        game, action = games[number], actions[number, 0]
+        game.holds += action == HOLD
+        game.strides += (action >= STRIDE) & (action < ROLL)
+        game.rolls += action >= ROLL
+        unable = (game.floored > 0) | ((action >= ROLL) & (game.cooldown > 0))
+        game.did = where(unable, HOLD, action)
+        game.floored = max(game.floored - 1, 0)
+        game.cooldown = max(game.cooldown - 1, 0)
+        game.safe = max(game.safe - 1, 0)
+        count = enter(movers, count, number, 0, game.did != HOLD)
+    for place in range(count):
+        number, _ = entry(movers, place)
+        game = games[number]
+        if game.did >= ROLL:
+            _roll(game, fences[number], game.did - ROLL)
+        else:
+            _stride(game, pandas[number], fences[number], game.did - STRIDE)
 
 
 @kernel
@@ -57,7 +77,7 @@ def sees(game: Record, fences: Array, panda: Record, reach: float) -> bool:
     )
 
 
-@kernel
+@inlined
 def _attend(game: Record, panda: Record) -> None:
     if panda.multiplier == 0:
         panda.multiplier = RULES.half_value_age / (RULES.half_value_age + panda.age)
@@ -74,7 +94,7 @@ def _attend(game: Record, panda: Record) -> None:
         game.pay += pay
 
 
-@kernel
+@inlined
 def _look_away(game: Record, panda: Record) -> None:
     panda.lapse += 1
     if panda.lapse > RULES.lapse_decisions and panda.attended < RULES.release_decisions:
@@ -83,19 +103,15 @@ def _look_away(game: Record, panda: Record) -> None:
         panda.attended = 0
 
 
-@kernel
-def settle_incidents(game: Record, pandas: Array, fences: Array) -> None:
-    for index in range(game.pandas):
-        panda = pandas[index]
-        if panda.mode < Mode.SLEEPING:
-            continue
-        if game.floored == 0 and sees(game, fences, panda, RULES.attend_px):
-            _attend(game, panda)
-        else:
-            _look_away(game, panda)
+@inlined
+def settle_incident(game: Record, fences: Array, panda: Record) -> None:
+    if game.floored == 0 and sees(game, fences, panda, RULES.attend_px):
+        _attend(game, panda)
+    else:
+        _look_away(game, panda)
 
 
-@kernel
+@inlined
 def points(game: Record) -> float:
     """The ledger's balance. A step's reward is its change. Forfeits were never paid."""
     return float(game.pay - game.stride_costs - game.roll_costs - game.knock_costs)

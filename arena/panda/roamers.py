@@ -2,41 +2,52 @@
 
 import math
 
+import numpy as np
+
+from ..columns import columns
 from ..dice import between, uniform, whole
-from ..kernel import kernel
+from ..kernel import inlined
+from ..lanes import as_bits, scratch
 from ..world import Array
-from .geometry import hidden, length, room
+from .geometry import direction
+from .obstacles import hidden, room
+from .rosters import GAMES_AT_ONCE, ROSTER, enter, enter_games, entry
 from .rules import RULES
 from .state import Mode, Record
 
 
-@kernel
-def set_off(
-    game: Record, fences: Array, panda: Record, mode: int, facing: float, decisions: int
+@inlined
+def _set_off(
+    game: Record, fences: Array, panda: Record, speed: float, dx: float, dy: float, decisions: int
 ) -> None:
     """Begin a straight walk or rush. It is cut short here, so that no step needs a fence test."""
-    speed = RULES.rush_px if mode == Mode.RUSHING else RULES.walk_px
-    dx, dy = math.cos(facing), math.sin(facing)
-    panda.mode = mode
-    panda.facing = facing
-    panda.left = min(decisions, int(room(game, fences, panda.x, panda.y, dx, dy) / speed))
+    panda.left = int(room(game, fences, panda.x, panda.y, dx, dy, decisions * speed) / speed)
     speed *= panda.left > 0
     panda.vx, panda.vy = dx * speed, dy * speed
 
 
-@kernel
+@inlined
 def start_walk(game: Record, fences: Array, panda: Record) -> None:
     decisions = whole(panda, RULES.walk_decisions[0], RULES.walk_decisions[1])
-    set_off(game, fences, panda, Mode.WALKING.value, between(panda, 0.0, math.tau), decisions)
+    facing = between(panda, 0.0, math.tau)
+    panda.mode, panda.facing = Mode.WALKING.value, facing
+    dx, dy = direction(facing)
+    _set_off(game, fences, panda, RULES.walk_px, dx, dy, decisions)
 
 
-@kernel
+@inlined
+def rush_along(game: Record, fences: Array, panda: Record, facing: float) -> None:
+    panda.mode, panda.facing = Mode.RUSHING.value, facing
+    dx, dy = math.cos(facing), math.sin(facing)
+    _set_off(game, fences, panda, RULES.rush_px, dx, dy, RULES.rush_decisions)
+
+
+@inlined
 def start_rush(game: Record, fences: Array, panda: Record, x: float, y: float) -> None:
-    facing = math.atan2(y - panda.y, x - panda.x)
-    set_off(game, fences, panda, Mode.RUSHING.value, facing, RULES.rush_decisions)
+    rush_along(game, fences, panda, math.atan2(y - panda.y, x - panda.x))
 
 
-@kernel
+@inlined
 def _choose_again(game: Record, pandas: Array, fences: Array, index: int) -> None:
     panda = pandas[index]
     if uniform(panda) >= RULES.rush_chance:
@@ -45,12 +56,15 @@ def _choose_again(game: Record, pandas: Array, fences: Array, index: int) -> Non
     # Its own number and one past the last both stand for the hat, who counts twice.
     target = whole(panda, 0, game.pandas)
     if target == index or target == game.pandas:
-        start_rush(game, fences, panda, game.x, game.y)
+        x, y = game.x, game.y
     else:
-        start_rush(game, fences, panda, pandas[target].x, pandas[target].y)
+        other = pandas[target]
+        # Pandas take their turns in order, so one before it will have moved by then.
+        x, y = (other.x + other.vx, other.y + other.vy) if target < index else (other.x, other.y)
+    start_rush(game, fences, panda, x, y)
 
 
-@kernel
+@inlined
 def _stop(panda: Record, mode: int, decisions: int) -> None:
     panda.mode = mode
     panda.left = decisions - 1  # this decision is its first
@@ -58,7 +72,7 @@ def _stop(panda: Record, mode: int, decisions: int) -> None:
     panda.vx = panda.vy = 0.0
 
 
-@kernel
+@inlined
 def seize(game: Record, panda: Record) -> None:
     """Begin an incident, and set the time of the next."""
     mode = Mode.SPINNING.value if uniform(game) < 0.5 else Mode.LOOPING.value
@@ -70,81 +84,124 @@ def seize(game: Record, panda: Record) -> None:
     game.next_incident = game.tick + whole(game, game.shortest_gap, game.longest_gap)
 
 
-@kernel
-def _seize_any_walker(game: Record, pandas: Array) -> None:
-    """With nobody on their feet, the incident waits."""
+@inlined
+def _seize_any_walker(game: Record, pandas: Array) -> int:
+    """Returns its index, or -1: with nobody on their feet, the incident waits."""
     for _ in range(8):
-        panda = pandas[whole(game, 0, game.pandas - 1)]
-        if panda.mode == Mode.WALKING:
-            seize(game, panda)
-            return
+        index = whole(game, 0, game.pandas - 1)
+        if pandas[index].mode == Mode.WALKING:
+            seize(game, pandas[index])
+            return index
+    return -1
 
 
-@kernel
-def _reaches(game: Record, fences: Array, rusher: Record, x: float, y: float, reach: float) -> bool:
-    close = (x - rusher.x) ** 2 + (y - rusher.y) ** 2 <= reach * abs(reach)
-    return bool(close and not hidden(game, fences, rusher.x, rusher.y, x, y))
+@inlined
+def _within(rusher: Record, body: Record, reach: float) -> bool:
+    return bool((body.x - rusher.x) ** 2 + (body.y - rusher.y) ** 2 <= np.float32(reach * reach))
 
 
-@kernel
+@inlined
+def _reaches(game: Record, fences: Array, rusher: Record, body: Record, reach: float) -> bool:
+    return _within(rusher, body, reach) and not hidden(
+        game, fences, rusher.x, rusher.y, body.x, body.y
+    )
+
+
+@inlined
 def _collide(game: Record, pandas: Array, fences: Array, rusher: Record) -> None:
     """A rush ends on the first body that it floors."""
-    exposed = game.safe == 0 and game.floored == 0
-    if exposed and _reaches(game, fences, rusher, game.x, game.y, RULES.floors_hat_px):
+    if _reaches(game, fences, rusher, game, RULES.floors_hat_px) and game.safe == game.floored == 0:
         game.floored = RULES.hat_floored_decisions
         game.knocks += 1
         game.knock_costs += RULES.knock_cost
         start_walk(game, fences, rusher)
         return
+    near = 0  # counted first, since that needs no branch
+    for index in range(game.pandas):
+        near += _within(rusher, pandas[index], RULES.floors_roamer_px)
+    if near == 1:  # itself
+        return
     for index in range(game.pandas):
         other = pandas[index]
-        # A reach below zero spares it, without a branch that would be mispredicted.
-        reach = RULES.floors_roamer_px if other.mode == Mode.WALKING else -1.0
-        if _reaches(game, fences, rusher, other.x, other.y, reach):
+        if other.mode == Mode.WALKING and _reaches(
+            game, fences, rusher, other, RULES.floors_roamer_px
+        ):
             shortest, longest = RULES.roamer_floored_decisions
             _stop(other, Mode.FLOORED.value, whole(other, shortest, longest))
             start_walk(game, fences, rusher)
             return
 
 
-@kernel
+@inlined
 def _loop(game: Record, fences: Array, panda: Record) -> None:
     panda.facing += RULES.loop_turn_radians
     dx, dy = math.cos(panda.facing), math.sin(panda.facing)
-    speed = min(RULES.walk_px, room(game, fences, panda.x, panda.y, dx, dy))
+    speed = room(game, fences, panda.x, panda.y, dx, dy, RULES.walk_px)
     panda.vx, panda.vy = dx * speed, dy * speed
 
 
-@kernel
-def move_pandas(game: Record, pandas: Array, fences: Array) -> None:
-    for index in range(game.pandas):
-        panda = pandas[index]
-        if panda.left <= 0:
-            if panda.mode >= Mode.SLEEPING:
-                game.forfeits += panda.escrow
-                panda.escrow = 0.0
-            _choose_again(game, pandas, fences, index)
-        elif panda.mode == Mode.LOOPING:
-            _loop(game, fences, panda)
-        elif panda.mode == Mode.SPINNING:
-            panda.facing += RULES.spin_turn_radians
-        panda.x += panda.vx
-        panda.y += panda.vy
-        panda.left -= 1
-        panda.age += 1
-    for index in range(game.pandas):
-        if pandas[index].mode == Mode.RUSHING:
-            _collide(game, pandas, fences, pandas[index])
-    if game.tick >= game.next_incident:
-        _seize_any_walker(game, pandas)
+@inlined
+def _enter_busy(roster: Array, games: Array, pandas: Array) -> int:
+    """Those who are rushing or seized, or about to choose again."""
+    most = count = 0
+    for number in range(len(games)):
+        most = max(most, games[number].pandas)
+    (crowd,) = columns(games, "pandas", GAMES_AT_ONCE)
+    for index in range(most):
+        mode, left = columns(pandas[:, index], "mode left", GAMES_AT_ONCE)
+        straight = (mode != Mode.RUSHING.value) & (mode < Mode.SLEEPING.value) & (left > 0)
+        busy = as_bits(crowd > index) & ~as_bits(straight) & ((1 << len(games)) - 1)
+        count = enter_games(roster, count, index, busy)
+    return count
 
 
-@kernel
-def nearest_incident_px(game: Record, pandas: Array) -> float:
-    """Infinite when none is live."""
-    nearest = math.inf
-    for index in range(game.pandas):
-        panda = pandas[index]
+@inlined
+def _steer(games: Array, pandas: Array, fences: Array, busy: Array) -> None:
+    turners, choosers = scratch(np.int16, ROSTER), scratch(np.int16, ROSTER)
+    turning = choosing = 0
+    for place in range(len(busy)):
+        number, index = entry(busy, place)
+        panda = pandas[number, index]
+        done, turns = panda.left <= 0, panda.mode >= Mode.SPINNING
+        turning = enter(turners, turning, number, index, turns & (not done))
+        choosing = enter(choosers, choosing, number, index, done)
+    for place in range(turning):
+        number, index = entry(turners, place)
+        if pandas[number, index].mode == Mode.LOOPING:
+            _loop(games[number], fences[number], pandas[number, index])
+        else:
+            pandas[number, index].facing += RULES.spin_turn_radians
+    for place in range(choosing):
+        number, index = entry(choosers, place)
+        game, panda = games[number], pandas[number, index]
         if panda.mode >= Mode.SLEEPING:
-            nearest = min(nearest, length(panda.x - game.x, panda.y - game.y))
-    return nearest
+            game.forfeits += panda.escrow
+            panda.escrow = 0.0
+        _choose_again(game, pandas[number], fences[number], index)
+
+
+@inlined
+def move_pandas(games: Array, pandas: Array, fences: Array, incidents: Array) -> int:
+    """Enters those that are then incidents in a roster, and returns their count."""
+    busy = scratch(np.int16, ROSTER)
+    busy = busy[: _enter_busy(busy, games, pandas)]
+    _steer(games, pandas, fences, busy)
+    for number in range(len(games)):
+        for index in range(games[number].pandas):
+            panda = pandas[number, index]
+            panda.x, panda.y = panda.x + panda.vx, panda.y + panda.vy
+            panda.left, panda.age = panda.left - 1, panda.age + 1
+    rushers, rushing, live = scratch(np.int16, ROSTER), 0, 0
+    for place in range(len(busy)):
+        number, index = entry(busy, place)
+        mode = pandas[number, index].mode
+        rushing = enter(rushers, rushing, number, index, mode == Mode.RUSHING)
+        live = enter(incidents, live, number, index, mode >= Mode.SLEEPING)
+    for place in range(rushing):
+        number, index = entry(rushers, place)
+        _collide(games[number], pandas[number], fences[number], pandas[number, index])
+    for number in range(len(games)):
+        if games[number].tick >= games[number].next_incident:
+            index = _seize_any_walker(games[number], pandas[number])
+            live = enter(incidents, live, number, index, index >= 0)
+    return live

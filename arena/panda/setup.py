@@ -1,18 +1,18 @@
 """Lays out a new game from its seed and situation."""
 
 import math
-from typing import get_args
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from ..dice import between, bits, uniform, whole
-from ..kernel import kernel
+from ..kernel import inlined
 from ..world import Array
-from .geometry import fence_axes, is_open_ground, room
-from .roamers import seize, set_off, start_rush, start_walk
+from .obstacles import fence_axes, is_open_ground, room
+from .roamers import rush_along, seize, start_rush, start_walk
 from .rules import RULES
 from .situation import FirstIncident, FirstRush, Situation
-from .state import GAME, Mode, Record
+from .state import GAME, Record
 
 _ANYWHERE = get_args(FirstIncident).index("anywhere")
 _INCOMING, _WITNESSED = (get_args(FirstRush).index(name) for name in ("incoming", "witnessed"))
@@ -32,20 +32,31 @@ _VICTIM_SPOT = np.array([0, 0.7, 220, 420], float)
 _TRIES = 50
 
 
-def blank_game(situation: Situation) -> tuple[Array, int, int]:
-    """The arguments of `lay_out` that come from the situation."""
-    game = np.zeros((), GAME)
+class Layout(NamedTuple):
+    """A situation in the form that kernels take."""
+
+    game: Array  # one blank record
+    pandas: int
+    fences: int
+    first_incident: int
+    first_rush: int
+
+
+def layout_of(situation: Situation) -> Layout:
+    game = np.zeros(1, GAME)
     for name in ("width", "height", "pandas", "fences", "sleeper_share"):
         game[name] = getattr(situation, name)
     game["shortest_gap"], game["longest_gap"] = situation.incident_every
-    return (
+    return Layout(
         game,
+        situation.pandas,
+        situation.fences,
         get_args(FirstIncident).index(situation.first_incident),
         get_args(FirstRush).index(situation.first_rush),
     )
 
 
-@kernel
+@inlined
 def _build_fences(game: Record, fences: Array) -> None:
     """Fences keep clear of the walls and, where there is room, of each other."""
     wanted, half = game.fences, RULES.fence_px / 2
@@ -65,7 +76,7 @@ def _build_fences(game: Record, fences: Array) -> None:
     game.fences = wanted
 
 
-@kernel
+@inlined
 def _free_place(game: Record, fences: Array) -> tuple[float, float]:
     edge = RULES.body_radius_px
     x = y = 0.0
@@ -76,15 +87,14 @@ def _free_place(game: Record, fences: Array) -> tuple[float, float]:
     return x, y
 
 
-@kernel
+@inlined
 def _put(game: Record, fences: Array, panda: Record, spot: Array) -> None:
     """Move a panda to a spot with a clear line to the hat, turning or moving him if he has none."""
     bearing, spread, nearest, farthest = spot[0], spot[1], spot[2], spot[3]
     for attempt in range(2 * _TRIES):
         angle = game.heading * math.tau / 8 + bearing + between(game, -spread, spread)
         dx, dy = math.cos(angle), math.sin(angle)
-        free = room(game, fences, game.x, game.y, dx, dy)
-        distance = min(between(game, nearest, farthest), free)
+        distance = room(game, fences, game.x, game.y, dx, dy, between(game, nearest, farthest))
         panda.x, panda.y = game.x + dx * distance, game.y + dy * distance
         if distance >= nearest:
             return
@@ -92,7 +102,7 @@ def _put(game: Record, fences: Array, panda: Record, spot: Array) -> None:
             game.x, game.y = _free_place(game, fences)
 
 
-@kernel
+@inlined
 def _stage_collision(game: Record, fences: Array, rusher: Record, victim: Record) -> None:
     """The rush comes from the hat's side, and lands on the first decision."""
     _put(game, fences, victim, _VICTIM_SPOT)
@@ -100,10 +110,10 @@ def _stage_collision(game: Record, fences: Array, rusher: Record, victim: Record
     facing = math.atan2(victim.y - game.y, victim.x - game.x)
     rusher.x = victim.x - math.cos(facing) * RULES.floors_roamer_px
     rusher.y = victim.y - math.sin(facing) * RULES.floors_roamer_px
-    set_off(game, fences, rusher, Mode.RUSHING.value, facing, RULES.rush_decisions)
+    rush_along(game, fences, rusher, facing)
 
 
-@kernel
+@inlined
 def lay_out(game: Record, pandas: Array, fences: Array, first_incident: int, rush: int) -> None:
     """`game` holds its situation and its seed, in `dice`, and is otherwise zero."""
     _build_fences(game, fences)

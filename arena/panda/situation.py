@@ -7,9 +7,8 @@ from pydantic import Field, model_validator
 from ..settings import KEYWORD, Settings
 from .rules import Rules
 from .sensor import Sensor
+from .state import MAX_FENCES, MAX_PANDAS
 
-MAX_PANDAS = 256
-MAX_FENCES = 32
 _FLOOR_PER_FENCE_PX2 = 120_000
 _FLOOR_PER_PANDA_PX2 = 6_400
 

@@ -11,6 +11,9 @@ import numpy as np
 # One element of a record array; numba passes it by reference.
 Record = Any
 
+MAX_PANDAS = 256
+MAX_FENCES = 32
+
 
 class Mode(IntEnum):
     WALKING = 0

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
-from ..kernel import kernel
+from ..kernel import inlined
 from ..world import Array
-from .geometry import hidden, in_frame, length
+from .geometry import in_frame, length
 from .hat import sees
+from .obstacles import hidden
 from .rules import RULES
 from .sensor import SENSOR, bearing_of
 from .state import Mode, Record
@@ -45,7 +46,7 @@ TRUTH_SIZE = TRUTH.itemsize // 4
 _EMPHASIS = 2.0
 
 
-@kernel
+@inlined
 def prospect(panda: Record, walk_px: float) -> tuple[float, float, float]:
     """The pay, spare decisions and multiplier of watching an incident after this long a walk."""
     delay = max(walk_px, 0.0) / RULES.stride_px
@@ -65,7 +66,7 @@ def prospect(panda: Record, walk_px: float) -> tuple[float, float, float]:
     return pay * multiplier + panda.escrow * (attended > 0), slack, multiplier
 
 
-@kernel
+@inlined
 def _describe_company(truth: Record, game: Record, pandas: Array, fences: Array) -> None:
     nearest = math.inf
     for index in range(game.pandas):
@@ -82,7 +83,7 @@ def _describe_company(truth: Record, game: Record, pandas: Array, fences: Array)
             truth.lying_left = panda.left / 100
 
 
-@kernel
+@inlined
 def describe(truth: Record, game: Record, pandas: Array, fences: Array) -> None:
     """Fill in `truth`, which must be all zeros."""
     _describe_company(truth, game, pandas, fences)

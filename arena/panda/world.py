@@ -7,19 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from ..kernel import kernel
+from ..kernel import inlined, kernel
+from ..lanes import scratch
 from ..world import Array, Flags, Floats, Ints, Start, State, World, WorldSpec
-from .hat import act, points, settle_incidents
+from .hat import act, points, settle_incident
 from .roamers import move_pandas
+from .rosters import GAMES_AT_ONCE, ROSTER, entry
 from .rules import ACTIONS, GAME_VERSION, RULES
-from .sensor import OBSERVATION, OBSERVATION_SIZE, SURVEY, as_records, observe
-from .setup import blank_game, lay_out
+from .sensing import observe
+from .sensor import OBSERVATION, OBSERVATION_SIZE, as_records
+from .setup import Layout, lay_out, layout_of
 from .situation import DRILLS, FULL_GAME, Situation
-from .state import FENCE, GAME, LEDGER_COUNTS, LEDGER_POINTS, PANDA, Record
+from .state import FENCE, GAME, LEDGER_COUNTS, LEDGER_POINTS, PANDA
 from .truth import TRUTH, TRUTH_SIZE, describe
 
 DECISIONS_PER_MINUTE = 60 * RULES.decisions_per_second
-_CACHED_GAMES = 16  # stepped and then sensed together, while they are in the nearest cache
+_NO_ACTIONS = ACTIONS.zeros(0)
 
 SPEC = WorldSpec(
     name="Panda-v0",
@@ -33,14 +36,18 @@ SPEC = WorldSpec(
 )
 
 
-@kernel
-def _step_game(game: Record, pandas: Array, fences: Array, action: int) -> float:
-    before = points(game)
-    game.tick += 1
-    act(game, pandas, fences, action)
-    move_pandas(game, pandas, fences)
-    settle_incidents(game, pandas, fences)
-    return points(game) - before
+@inlined
+def _step_some(games: Array, pandas: Array, fences: Array, actions: Ints, reward: Floats) -> None:
+    before, incidents = scratch(np.float64, GAMES_AT_ONCE), scratch(np.int16, ROSTER)
+    for number in range(len(games)):
+        before[number] = points(games[number])
+        games[number].tick += 1
+    act(games, pandas, fences, actions)
+    for place in range(move_pandas(games, pandas, fences, incidents)):
+        number, index = entry(incidents, place)
+        settle_incident(games[number], fences[number], pandas[number, index])
+    for number in range(len(games)):
+        reward[number] = points(games[number]) - before[number]
 
 
 @kernel
@@ -49,22 +56,21 @@ def _step_all(
     pandas: Array,
     fences: Array,
     seen: Array,
-    surveys: Array,
     actions: Ints,
     observation: Floats,
     reward: Floats,
     truncated: Flags,
 ) -> None:
-    for first in range(0, len(games), _CACHED_GAMES):
-        last = min(first + _CACHED_GAMES, len(games))
-        for index in range(first, last):
-            game = games[index]
-            reward[index] = _step_game(game, pandas[index], fences[index], actions[index, 0])
-            truncated[index] = game.tick >= RULES.episode_decisions
-            for number in range(OBSERVATION_SIZE):
-                observation[index, number] = 0
+    for first in range(0, len(games), GAMES_AT_ONCE):
+        last = min(first + GAMES_AT_ONCE, len(games))
         some = slice(first, last)
-        observe(seen[some], surveys, games[some], pandas[some], fences[some])
+        _step_some(games[some], pandas[some], fences[some], actions[some], reward[some])
+        for index in range(first, last):
+            truncated[index] = games[index].tick >= RULES.episode_decisions
+        blank = observation[some].flat
+        for place in range((last - first) * OBSERVATION_SIZE):
+            blank[place] = 0
+        observe(seen[some], games[some], pandas[some], fences[some])
 
 
 @kernel
@@ -72,18 +78,29 @@ def _begin(
     games: Array,
     pandas: Array,
     fences: Array,
-    seen: Array,
-    surveys: Array,
     index: int,
+    seed: int,
+    blank: Array,
     first_incident: int,
     first_rush: int,
-    skipped: Ints,
 ) -> None:
+    games[index] = blank[0]
+    games[index].dice = seed
     lay_out(games[index], pandas[index], fences[index], first_incident, first_rush)
-    for step in range(len(skipped)):
-        _step_game(games[index], pandas[index], fences[index], skipped[step, 0])
-    one = slice(index, index + 1)
-    observe(seen[one], surveys, games[one], pandas[one], fences[one])
+
+
+@kernel
+def _skip(games: Array, pandas: Array, fences: Array, index: int, actions: Ints) -> None:
+    one, reward = slice(index, index + 1), scratch(np.float32, 1)
+    for step in range(len(actions)):
+        _step_some(games[one], pandas[one], fences[one], actions[step:], reward)
+
+
+@kernel
+def _observe_each(games: Array, pandas: Array, fences: Array, seen: Array, chosen: Ints) -> None:
+    for place in range(len(chosen)):
+        one = slice(chosen[place], chosen[place] + 1)
+        observe(seen[one], games[one], pandas[one], fences[one])
 
 
 @kernel
@@ -93,11 +110,21 @@ def _describe_all(games: Array, pandas: Array, fences: Array, truth: Array) -> N
 
 
 @functools.lru_cache(maxsize=256)
-def _blank_game(situation_json: str) -> tuple[Array, int, int]:
-    return blank_game(Situation.parse(json.loads(situation_json), "The situation"))
+def _layout(situation_json: str) -> Layout:
+    return layout_of(Situation.parse(json.loads(situation_json), "The situation"))
+
+
+def _plan(start: Start) -> tuple[Layout, int, Ints]:
+    """Its layout, its game's seed, and the actions to skip through."""
+    layout = _layout(json.dumps(dict(start.situation)))
+    if history := start.history:
+        return layout, history.seed, ACTIONS.checked(history.skipped, len(history.skipped))
+    return layout, start.seed, _NO_ACTIONS
 
 
 def _widened(rows: Array, width: int) -> Array:
+    if width <= rows.shape[1]:
+        return rows
     wider = np.zeros((len(rows), width), rows.dtype)
     wider[:, : rows.shape[1]] = rows
     return wider
@@ -114,30 +141,24 @@ class PandaWorld(World):
         # A game that was never reset has no roster, so no incident may come to it.
         self.games["next_incident"] = np.iinfo(np.int32).max
         self._seen = as_records(self.observation)
-        self._surveys = np.zeros(_CACHED_GAMES, SURVEY)
 
     def reset(self, games: Ints, starts: Sequence[Start]) -> None:
-        for index, start in zip(games.tolist(), starts, strict=True):
-            blank, incident, rush = _blank_game(json.dumps(dict(start.situation)))
-            if blank["pandas"] > self.pandas.shape[1]:
-                self.pandas = _widened(self.pandas, int(blank["pandas"]))
-            if blank["fences"] > self.fences.shape[1]:
-                self.fences = _widened(self.fences, int(blank["fences"]))
-            seed, skipped = start.seed, ACTIONS.zeros(0)
-            if history := start.history:
-                seed, skipped = history.seed, ACTIONS.checked(history.skipped, len(history.skipped))
-            self.games[index] = blank
-            self.games["dice"][index] = seed
-            self.pandas[index] = 0
-            self.fences[index] = 0
-            self.observation[index] = 0
-            self.truncated[index] = False
-            parts = self.games, self.pandas, self.fences, self._seen, self._surveys
-            _begin(*parts, index, incident, rush, skipped)
+        plans = [_plan(start) for start in starts]
+        self.pandas = _widened(self.pandas, max((plan[0].pandas for plan in plans), default=0))
+        self.fences = _widened(self.fences, max((plan[0].fences for plan in plans), default=0))
+        for rows in (self.pandas, self.fences, self.observation):
+            rows.view(np.uint8)[games] = 0
+        self.truncated[games] = False
+        parts = self.games, self.pandas, self.fences
+        for index, (layout, seed, skipped) in zip(games.tolist(), plans, strict=True):
+            _begin(*parts, index, seed, layout.game, layout.first_incident, layout.first_rush)
+            if len(skipped):
+                _skip(*parts, index, skipped)
+        _observe_each(*parts, self._seen, np.array(games, np.int64))
 
     def step(self, actions: Array) -> None:
         actions = ACTIONS.checked(actions, self.size)
-        parts = self.games, self.pandas, self.fences, self._seen, self._surveys
+        parts = self.games, self.pandas, self.fences, self._seen
         _step_all(*parts, actions, self.observation, self.reward, self.truncated)
 
     def check_situation(self, situation: Mapping[str, Any], source: str) -> None:
