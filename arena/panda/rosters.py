@@ -2,7 +2,7 @@
 
 Asking each panda in turn is a branch that the processor guesses wrong. A roster is drawn up with no
 branch, and is then worked through in one loop. An entry is a game's number, and an index in that
-game: of a panda, a fence, or a cell of the cone.
+game: of a panda, a track, or a cell of the cone.
 """
 
 import numpy as np
