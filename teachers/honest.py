@@ -10,7 +10,7 @@ from ..arena.errors import UserError
 from ..arena.kernel import inlined, kernel, lowest_bit
 from ..arena.lanes import as_bits, filled, lanes_of, put, scratch, where
 from ..arena.panda.geometry import bearings, facing_frame, in_field, in_frame, length
-from ..arena.panda.rosters import GAMES_AT_ONCE, ROSTER, enter, enter_games, entry
+from ..arena.panda.rosters import GAMES_AT_ONCE, ROSTER, all_of, enter, enter_games, entry
 from ..arena.panda.rules import ACTIONS, HOLD, RULES, STRIDE
 from ..arena.panda.sensor import (
     OBSERVATION_SIZE,
@@ -77,7 +77,7 @@ def _choose_targets(targets: Array, pages: Array, tracks: Array) -> None:
     for line in range(ODD_TRACKS):
         _, seen_at, floored = columns(tracks[:, line], "y seen_at floored", GAMES_AT_ONCE)
         fresh = (seen_at >= max(now - _STYLE.pursue_unseen, 1)) & (floored < 1)
-        count = enter_games(candidates, count, line, as_bits(fresh) & ((1 << len(pages)) - 1))
+        count = enter_games(candidates, count, line, as_bits(fresh) & all_of(pages))
     for place in range(count):
         number, line = entry(candidates, place)
         page, track = pages[number], tracks[number, line]

@@ -11,7 +11,7 @@ from ..lanes import as_bits, scratch
 from ..world import Array
 from .geometry import direction
 from .obstacles import hidden, room
-from .rosters import GAMES_AT_ONCE, ROSTER, enter, enter_games, entry
+from .rosters import GAMES_AT_ONCE, ROSTER, all_of, enter, enter_games, entry, most_pandas
 from .rules import RULES
 from .state import Mode, Record
 
@@ -143,14 +143,12 @@ def _loop(game: Record, fences: Array, panda: Record) -> None:
 @inlined
 def _enter_busy(roster: Array, games: Array, pandas: Array) -> int:
     """Those who are rushing or seized, or about to choose again."""
-    most = count = 0
-    for number in range(len(games)):
-        most = max(most, games[number].pandas)
+    count = 0
     (crowd,) = columns(games, "pandas", GAMES_AT_ONCE)
-    for index in range(most):
+    for index in range(most_pandas(games)):
         mode, left = columns(pandas[:, index], "mode left", GAMES_AT_ONCE)
         straight = (mode != Mode.RUSHING.value) & (mode < Mode.SLEEPING.value) & (left > 0)
-        busy = as_bits(crowd > index) & ~as_bits(straight) & ((1 << len(games)) - 1)
+        busy = as_bits(crowd > index) & ~as_bits(straight) & all_of(games)
         count = enter_games(roster, count, index, busy)
     return count
 

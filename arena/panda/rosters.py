@@ -22,6 +22,20 @@ _BIT_COUNTS = _FLAGS.sum(axis=1, dtype=np.uint8)
 
 
 @inlined
+def all_of(games: Array) -> int:
+    """A bit for each game, which masks the lanes that are left over."""
+    return (1 << len(games)) - 1
+
+
+@inlined
+def most_pandas(games: Array) -> int:
+    most = 0
+    for number in range(len(games)):
+        most = max(most, games[number].pandas)
+    return most
+
+
+@inlined
 def enter(roster: Array, count: int, number: int, index: int, wanted: bool) -> int:
     """Add an entry if it is `wanted`. Returns the new count."""
     roster[np.uint64(count)] = index * GAMES_AT_ONCE + number

@@ -7,7 +7,7 @@ from ..lanes import put, scratch, where
 from ..world import Array
 from .geometry import EAST, SOUTH, bearings, facing_frame, in_frame, length
 from .obstacles import room
-from .rosters import ROSTER, enter_games, entry
+from .rosters import ROSTER, enter_games, entry, most_pandas
 from .rules import ACTIONS, ROLL, RULES, STRIDE
 from .sensor import (
     IMPACT,
@@ -114,9 +114,8 @@ def _show_self(seen: Record, game: Record) -> None:
 @inlined
 def observe(seen: Array, games: Array, pandas: Array, fences: Array) -> None:
     """Fill in `seen`, which must be all zeros, for at most `GAMES_AT_ONCE` games."""
-    most_pandas = most_fences = 0
+    crowd, most_fences = most_pandas(games), 0
     for number in range(len(games)):
-        most_pandas = max(most_pandas, games[number].pandas)
         most_fences = max(most_fences, games[number].fences)
         _show_self(seen[number], games[number])
     hats, shadows = hats_of(games), scratch(SHADOW, MAX_FENCES)[:most_fences]
@@ -124,7 +123,7 @@ def observe(seen: Array, games: Array, pandas: Array, fences: Array) -> None:
     for place in range(enter_games(cramped, 0, 0, survey_fences(shadows, hats, fences))):
         number, _ = entry(cramped, place)
         _show_obstacles(seen[number], games[number], fences[number])
-    for first in range(0, most_pandas, _PANDAS_AT_ONCE):
-        spots = scratch(SPOT, _PANDAS_AT_ONCE)[: most_pandas - first]
+    for first in range(0, crowd, _PANDAS_AT_ONCE):
+        spots = scratch(SPOT, _PANDAS_AT_ONCE)[: crowd - first]
         survey_pandas(spots, hats, shadows, pandas, first)
         _show_pandas(seen, spots, games, pandas[:, first:])

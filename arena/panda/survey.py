@@ -11,7 +11,7 @@ from ..lanes import Lanes, as_bits, filled, floors, lanes_of, put, roots, scratc
 from ..world import Array
 from .geometry import EAST, SOUTH, facing_frame
 from .obstacles import in_lanes, near_fence, near_walls, shade, shadow_of
-from .rosters import GAMES_AT_ONCE
+from .rosters import GAMES_AT_ONCE, all_of
 from .sensor import SECTOR_RADIANS, SENSOR, in_cone, nearness
 from .state import Record
 
@@ -66,7 +66,7 @@ def hats_of(games: Array) -> Hats:
     width, height, pandas, fences = columns(games, "width height pandas fences", GAMES_AT_ONCE)
     x, y = columns(games, "x y", GAMES_AT_ONCE)
     east, south = _each(ways.east), _each(ways.south)
-    return Hats(width, height, pandas, fences, x, y, east, south, (1 << len(games)) - 1)
+    return Hats(width, height, pandas, fences, x, y, east, south, all_of(games))
 
 
 @inlined
