@@ -56,7 +56,7 @@ LADDER = {
     "gate": {"threshold": -1e6, "episodes": 2},
     "check_every": 0.4,
 }
-EXTRAS = {"critic": "privileged", "doubt": 1, "optimiser": "muon"}
+EXTRAS = {"critic": "privileged", "doubt": 1, "optimiser": "muon", "final_discount": 0.9}
 REINFORCE = [{"objective": "reinforce", "steps": 6000, "epsilon": [0.5, 0.1]}]
 TABLE = [REINFORCE[0] | {"steps": 200_000, "learning_rate": 0.3}]
 

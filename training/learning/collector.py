@@ -45,7 +45,7 @@ class Collector:
         self.actor = StudentPlayer(model.student, world)
         self.rollout = Rollout(world, self.actor, schedule, teacher)
         self.rollout.on_time_out = self._value_final_observations
-        self.model = model
+        self.model, self.discount = model, learning.discount
         with_truth = model.critic is not None or model.seer is not None
         halved = world.spec.scaled and model.student.output.weight.dtype == torch.bfloat16
         self.record = (_HalvedRecord if halved else Record)(world, learning.window, with_truth)
@@ -124,7 +124,7 @@ class Collector:
         # What follows somebody else's action is not the student's return.
         cut = ended | ~own.roll(-1, 0)
         learning = self._learning
-        target = lambda_returns(windows.reward, after, cut, learning.discount, learning.trace)
+        target = lambda_returns(windows.reward, after, cut, self.discount, learning.trace)
         advantage = target - self.values
         if self.model.critic is not None and not learning.credit_luck:
             advantage -= self._luck(windows, after, cut)
@@ -139,7 +139,7 @@ class Collector:
 
         The critic still learns from those steps, so being well placed for one is still rewarded.
         """
-        discount, trace = self._learning.discount, self._learning.trace
+        discount, trace = self.discount, self._learning.trace
         lucky = self._tensor(self._world.luck(self.record.truth)) & ~windows.ended
         surprise = (windows.reward + discount * after - self.values) * lucky
         return lambda_returns(surprise, torch.zeros_like(after), cut, discount, trace)

@@ -20,7 +20,7 @@ class DivergedError(UserError):
 class Learner:
     """`master` holds the float32 weights. `working` computes: a bfloat16 copy, or else `master`.
 
-    Muon takes the `hidden` matrices, and Adam all else.
+    Only the `hidden` matrices `decay`. With `muon` they go to that, and all else to Adam.
     """
 
     def __init__(
@@ -29,6 +29,8 @@ class Learner:
         working: nn.Module | None = None,
         *,
         hidden: Sequence[Tensor] = (),
+        muon: bool = False,
+        decay: float = 0.0,
         clip: float = 1.0,
         team: Team | None = None,
     ) -> None:
@@ -40,9 +42,11 @@ class Learner:
         self._gradient = self._weights[0].new_zeros(sum(sizes))
         for weight, piece in zip(self._weights, self._gradient.split(sizes), strict=True):
             weight.grad = piece.view_as(weight)
-        rest = [weight for weight in self._weights if all(weight is not h for h in hidden)]
+        self._decaying, self._decay = [weight.detach() for weight in hidden if decay], decay
+        apart = hidden if muon else ()
+        rest = [weight for weight in self._weights if all(weight is not each for each in apart)]
         adam = torch.optim.Adam(rest, betas=(0.9, 0.99), eps=1e-6, fused=True)
-        self.optimisers: list[torch.optim.Optimizer] = [adam, Muon(hidden)] if hidden else [adam]
+        self.optimisers: list[torch.optim.Optimizer] = [adam, Muon(apart)] if apart else [adam]
 
     def update(self, loss: Tensor, learning_rate: float) -> float:
         """Take one step, and return the gradient's norm before clipping."""
@@ -57,6 +61,8 @@ class Learner:
             )
         if norm > self._clip:
             self._gradient.mul_(self._clip / norm)
+        for weight in self._decaying:
+            weight.mul_(1 - learning_rate * self._decay)
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = learning_rate
             optimiser.step()

@@ -37,9 +37,14 @@ class NetworkTrainer(Trainer):
         self.master = self.model = self._newborn(life=0)  # always in float32
         if self.recipe.machine.precision == "bfloat16":
             self.model = self.master.halved()
-        hidden = self.master.hidden_matrices() if learning.optimiser == "muon" else ()
         self.learner = Learner(
-            self.master, self.model, hidden=hidden, clip=learning.gradient_clip, team=team
+            self.master,
+            self.model,
+            hidden=self.master.hidden_matrices(),
+            muon=learning.optimiser == "muon",
+            decay=learning.weight_decay,
+            clip=learning.gradient_clip,
+            team=team,
         )
         self.student = self.model.student
         self.teacher = self.make_teacher(world)
@@ -131,6 +136,10 @@ class NetworkTrainer(Trainer):
         if self.student.is_q:
             epsilon = faded(phase.epsilon, progress / phase.fade_over)
             self.collector.actor.epsilon = epsilon * plasticity
+        learning = self.recipe.learning
+        if learning.final_discount is not None:
+            span = learning.discount, learning.final_discount
+            self.collector.discount = faded(span, self.course.progress)
         valued = bool(blend.critic) and not self.student.is_q
         once = self._parts(phase) == phase.epochs == 1 and not phase.store
         taped = once and not self.student.is_q and can_step(self.student)

@@ -17,7 +17,7 @@ from ...curriculum.lineage import LineageSettings
 from ...curriculum.opening import OpeningSettings
 from ...students.shape import Shape
 
-FORMAT = 3
+FORMAT = 4
 MAX_STEPS = 10**12
 MAX_WORKERS = 256
 MAX_STORED_STEPS = 50_000_000
@@ -96,9 +96,11 @@ class Learning(Settings):
     games: int = Field(512, ge=1, le=MAX_GAMES)  # played at once, over all workers
     window: int = Field(40, ge=1, le=4096)  # steps of each game in a round
     optimiser: Annotated[Literal["adam", "muon"], KEYWORD] = "adam"
+    weight_decay: Share = 0.0  # an update takes this × the learning rate off the hidden matrices
     gradient_clip: float = Field(1.0, gt=0)
     reward_scale: float = Field(1.0, gt=0)
     discount: Share = 0.99
+    final_discount: Share | None = None  # a policy's moves to this, in a straight line over the run
     trace: Share = 0.95  # λ
     clip: float = Field(0.2, gt=0)
     value_weight: Weight = 0.5
