@@ -23,7 +23,8 @@ RUNS = {
     "arena": {"teacher": "honest", "student": {"encoder": [4], "memory": 4, "head": []}},
     "landmarks": {
         "teacher": "honest",
-        "learning": {"games": 2, "window": 25, "critic": "privileged", "credit_luck": False},
+        "learning": {"games": 2, "window": 25, "critic": "privileged", "credit_luck": False}
+        | {"weight_decay": 0.04, "final_discount": 0.998},
         "student": resolve().recipe.student.model_dump()
         | {"encoder": [4], "memory": 4, "head": []},
     },
