@@ -14,8 +14,6 @@ from ...students.unrolling import Unrolled
 from ..recipes.recipe import Recipe
 from .windows import Windows
 
-_CRITIC_WIDTHS = (64, 64)
-
 
 class Model(nn.Module):
     def __init__(self, spec: WorldSpec, recipe: Recipe) -> None:
@@ -25,8 +23,8 @@ class Model(nn.Module):
         features = self.student.feature_size
         self.critic = None
         if learning.critic == "privileged" and spec.truth_size and not self.student.is_q:
-            hidden = dense_layers(features + spec.truth_size, _CRITIC_WIDTHS)
-            self.critic = hidden.append(nn.Linear(_CRITIC_WIDTHS[-1], 1))
+            hidden = dense_layers(features + spec.truth_size, [learning.critic_width] * 2)
+            self.critic = hidden.append(nn.Linear(learning.critic_width, 1))
         if learning.initial_value and not self.student.is_q:
             level = learning.initial_value * learning.reward_scale
             self.student.output.bias.data[-1] = level

@@ -19,6 +19,7 @@ from .inheritance import advice_windows
 from .learner import Learner
 from .model import Model, Opinion
 from .objectives import Blend, policy_loss, q_loss
+from .sifting import sifted
 from .trainer import Job, Trainer
 from .windows import Store, Windows
 
@@ -141,7 +142,7 @@ class NetworkTrainer(Trainer):
             span = learning.discount, learning.final_discount
             self.collector.discount = faded(span, self.course.progress)
         valued = bool(blend.critic) and not self.student.is_q
-        once = self._parts(phase) == phase.epochs == 1 and not phase.store
+        once = self._parts(phase) == phase.epochs == phase.sift == 1 and not phase.store
         taped = once and not self.student.is_q and can_step(self.student)
         return self.collector.collect(teacher_acts, valued, taped)
 
@@ -162,6 +163,9 @@ class NetworkTrainer(Trainer):
                 yield self._store.sample(size, self.rng)
             return
         parts = self._parts(phase)
+        if phase.sift < 1 and len(fresh.advantage):
+            count = max(parts, round(phase.sift * len(fresh)))
+            fresh = sifted(fresh, count, not self.world.spec.actions.dials, self.rng)
         if phase.epochs == 1:  # games are independent, so there is nothing to shuffle
             yield from fresh.split(parts)
             return

@@ -31,7 +31,7 @@ class Loss:
     terms: dict[str, Tensor] = field(default_factory=dict)
 
     def add(self, name: str, weight: float, values: Tensor, where: Tensor) -> None:
-        term = (values * where).sum() / where.sum().clamp(min=1)
+        term = (values * where).sum() / where.sum().clamp(min=1e-9)
         self.terms[name] = term.detach()
         if weight:
             self.total = self.total + weight * term
@@ -102,7 +102,7 @@ def policy_loss(
         error = (model.seer(reading.features).float() - windows.truth[:-1]).square().mean(-1)
         loss.add("loss/foresight", learning.foresight, error, windows.live)
     if blend.reward:
-        log_ratio = (opinion.log_probability - windows.log_probability) * windows.own
+        log_ratio = (opinion.log_probability - windows.log_probability) * windows.own.bool()
         surrogate = clipped_surrogate(log_ratio, windows.advantage, learning.clip)
         loss.add("loss/policy", blend.reward, surrogate, windows.own)
         loss.add("learning/kl", 0.0, log_ratio.detach().square() / 2, windows.own)

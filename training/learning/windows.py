@@ -25,7 +25,7 @@ class Windows:
     label: Tensor
     reward: Tensor  # scaled
     ended: Tensor
-    live: Tensor
+    live: Tensor  # these two are flags, or once `sifted`, weights
     own: Tensor
     end_value: Tensor  # where a step `ended` an episode: 0, or at a time-out the value then
     # What the student that played made of them.

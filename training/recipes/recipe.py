@@ -17,7 +17,7 @@ from ...curriculum.lineage import LineageSettings
 from ...curriculum.opening import OpeningSettings
 from ...students.shape import Shape
 
-FORMAT = 4
+FORMAT = 5
 MAX_STEPS = 10**12
 MAX_WORKERS = 256
 MAX_STORED_STEPS = 50_000_000
@@ -74,11 +74,15 @@ class Phase(Settings):
     epsilon: ShareFade = (0, 0)  # random actions, for a Q-network or a table
     fade_over: float = Field(1, gt=0, le=1)  # the share of the phase over which these three fade
     entropy: WeightFade = (0, 0)
+    # The share of a round's windows that a policy fits, drawn by how much they would teach it.
+    sift: float = Field(1, gt=0, le=1)
 
     @model_validator(mode="after")
     def _has_steps(self) -> Self:
         if not self.steps:
             raise ValueError("a phase needs at least one step.")
+        if self.sift < 1 and (self.objective != "reinforce" or self.store):
+            raise ValueError("only a phase that reinforces, with no store, can sift.")
         return self
 
     @property
@@ -110,6 +114,7 @@ class Learning(Settings):
     least_advantage: Weight = 0.0
     # "privileged" adds a training-only critic that sees the student's features and the true state.
     critic: Annotated[Literal["student", "privileged"], KEYWORD] = "student"
+    critic_width: int = Field(64, ge=1, le=4096)  # of that critic's two layers
     # False keeps from the policy what that critic learns at a draw of chance that the game marks.
     credit_luck: bool = True
     foresight: Weight = 0.0
