@@ -105,8 +105,9 @@ def _observe_each(games: Array, pandas: Array, fences: Array, seen: Array, chose
 
 @kernel
 def _describe_all(games: Array, pandas: Array, fences: Array, truth: Array) -> None:
-    for index in range(len(games)):
-        describe(truth[index], games[index], pandas[index], fences[index])
+    for first in range(0, len(games), GAMES_AT_ONCE):
+        some = slice(first, first + GAMES_AT_ONCE)
+        describe(truth[some], games[some], pandas[some], fences[some])
 
 
 @functools.lru_cache(maxsize=256)
