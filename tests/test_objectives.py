@@ -14,7 +14,7 @@ from tutelage.students.choices import Dials, Picks
 from tutelage.students.encoder import Normaliser
 from tutelage.students.network import ILLEGAL, Network
 from tutelage.students.shape import Shape
-from tutelage.training.learning import muon
+from tutelage.training.learning import optimisers
 from tutelage.training.learning.model import Model
 from tutelage.training.learning.objectives import (
     Blend,
@@ -191,17 +191,22 @@ def test_bfloat16_gradients_are_close_to_float32s(begin_chance):
 
 
 @pytest.mark.parametrize("halved", [False, True])
-def test_batched_muon_steps_as_torchs_does(monkeypatch, halved):
-    monkeypatch.setattr(muon, "has_fast_bfloat16", lambda: halved)
+@pytest.mark.parametrize("name", ["Adam", "Muon"])
+def test_optimisers_step_as_torchs_do(monkeypatch, name, halved):
+    monkeypatch.setattr(optimisers, "has_fast_bfloat16", lambda: halved)
     torch.manual_seed(0)
     shapes = [(8, 20), (32, 8), (8, 8), (5, 12)]
     ours, theirs = ([torch.zeros(shape) for shape in shapes] for _ in range(2))
-    batched = muon.Muon(ours)
-    plain = torch.optim.Muon(theirs, **batched.defaults)
+    settings = {
+        "Adam": {"betas": (0.9, 0.99), "eps": 1e-6},
+        "Muon": {"weight_decay": 0, "momentum": 0.9, "adjust_lr_fn": "match_rms_adamw"},
+    }
+    own = getattr(optimisers, name)(ours)
+    plain = getattr(torch.optim, name)(theirs, lr=0.01, **settings[name])
     for _ in range(3):
         for one, other in zip(ours, theirs, strict=True):
             one.grad = other.grad = torch.randn_like(one)
-        batched.step()
+        own.step(0.01)
         plain.step()
     for one, other in zip(ours, theirs, strict=True):
-        assert (one - other).norm() < 0.05 * other.norm()
+        assert (one - other).norm() < (0.05 if name == "Muon" else 1e-5) * other.norm()

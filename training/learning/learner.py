@@ -10,7 +10,7 @@ from ...arena.errors import UserError
 from ...arena.world import State
 from ...students.network import arrays_of, tensors_of
 from ..processes.team import Team
-from .muon import Muon
+from .optimisers import Adam, Muon, Optimiser
 
 
 class DivergedError(UserError):
@@ -45,8 +45,7 @@ class Learner:
         self._decaying, self._decay = [weight.detach() for weight in hidden if decay], decay
         apart = hidden if muon else ()
         rest = [weight for weight in self._weights if all(weight is not each for each in apart)]
-        adam = torch.optim.Adam(rest, betas=(0.9, 0.99), eps=1e-6, fused=True)
-        self.optimisers: list[torch.optim.Optimizer] = [adam, Muon(apart)] if apart else [adam]
+        self.optimisers: list[Optimiser] = [Adam(rest), Muon(apart)] if apart else [Adam(rest)]
 
     def update(self, loss: Tensor, learning_rate: float) -> float:
         """Take one step, and return the gradient's norm before clipping."""
@@ -64,8 +63,7 @@ class Learner:
         for weight in self._decaying:
             weight.mul_(1 - learning_rate * self._decay)
         for optimiser in self.optimisers:
-            optimiser.param_groups[0]["lr"] = learning_rate
-            optimiser.step()
+            optimiser.step(learning_rate)
         self.refresh()
         return norm
 
@@ -83,7 +81,7 @@ class Learner:
         return {
             "weights": arrays_of(self._master.state_dict()),
             "optimisers": [
-                [arrays_of(slots) for slots in optimiser.state_dict()["state"].values()]
+                [arrays_of(slots) for slots in optimiser.state.values()]
                 for optimiser in self.optimisers
             ],
         }
@@ -91,6 +89,8 @@ class Learner:
     def load_state(self, state: State) -> None:
         self._master.load_state_dict(tensors_of(state["weights"]))
         for optimiser, saved in zip(self.optimisers, state["optimisers"], strict=True):
-            slots = dict(enumerate(map(tensors_of, saved)))
-            optimiser.load_state_dict({**optimiser.state_dict(), "state": slots})
+            optimiser.state = {
+                weight: {name: slot.to(weight) for name, slot in tensors_of(slots).items()}
+                for weight, slots in zip(optimiser.weights, saved, strict=bool(saved))
+            }
         self.refresh()

@@ -60,8 +60,7 @@ class FrozenTrunk(NetworkTrainer):
         assert student.lstm is not None
         trunk = {*student.encoder.parameters(), *student.lstm.parameters()}
         for optimiser in self.learner.optimisers:
-            for group in optimiser.param_groups:
-                group["params"] = [weight for weight in group["params"] if weight not in trunk]
+            optimiser.weights = [weight for weight in optimiser.weights if weight not in trunk]
 
 
 class _Persistent(StudentPlayer):
