@@ -93,10 +93,10 @@ class Network(nn.Module):
                 memory = torch.cat([memory, kept[: memory.shape[0]]], -1)  # none, if not tracked
             parts = [encoded, recalled] if self.shape.head else [recalled]
         features = by.dense(self.head, *parts)
-        outputs = nn.functional.linear(features, weight, self.output.bias).float()
+        outputs = by.linear(self.output, features).float()
         scores = outputs[..., : self.options]
         if self.reflex is not None:
-            scores = scores + self.reflex(observation, self.encoder.normaliser)
+            scores = scores + self.reflex(observation, self.encoder.normaliser, by)
         if allowed is not None:
             scores = scores.masked_fill(~allowed, ILLEGAL)
         value = scores.amax(-1) if self.is_q else outputs[..., -1]

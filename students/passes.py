@@ -1,6 +1,6 @@
 """How a network's layers are run. This way suits any length of time, device and precision."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -15,6 +15,13 @@ _COLUMN_BLOCK = 16
 
 class Pass:
     """Inputs are [time, games, size]."""
+
+    def held[Part, Made](self, make: Callable[[Part], Made], part: Part) -> Made:
+        """Something that is made from a part's weights alone."""
+        return make(part)
+
+    def linear(self, layer: nn.Linear, inputs: Tensor) -> Tensor:
+        return nn.functional.linear(inputs, layer.weight, layer.bias)
 
     def notes(
         self, notepad: Notepad, observation: Tensor, kept: Tensor, first: Flags | None

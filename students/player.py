@@ -28,6 +28,12 @@ class StudentPlayer(Player):
         self._world = world
         self._dice = Dice(world.size, world.spec.actions.parts + network.is_q)
 
+    def refresh(self) -> None:
+        """Call this after a change to the network's weights."""
+        for by in (self._step, self.by):
+            if isinstance(by, Step):
+                by.refresh()
+
     def begin(self, games: Ints, seeds: Ints) -> None:
         self.memory[torch.from_numpy(games)] = 0
         self._dice.seed(games, seeds)

@@ -53,7 +53,7 @@ def skips_zeros(matrix: Tensor) -> bool:
 
 def turned(weight: Tensor) -> Tensor:
     """Its transpose, as it is now and laid out to be the dense side."""
-    return weight.detach().T.contiguous() if skips_zeros(weight) else weight.detach().T
+    return weight.detach().T.contiguous() if weight.dtype == torch.float32 else weight.detach().T
 
 
 @loose_kernel

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from ..arena.world import WorldSpec
 from .encoder import Normaliser
+from .passes import PLAIN, Pass
 from .shape import ReflexShape
 
 # Its few weights are each fitted to many steps, so they can bear a higher learning rate.
@@ -45,11 +46,17 @@ class Reflex(nn.Module):
         self.register_buffer("lookup", lookup.flatten(0, 1), persistent=False)
         self.register_buffer("gain", gain, persistent=False)
 
-    def forward(self, observation: Tensor, normaliser: Normaliser | None) -> Tensor:
+    def _layers(self) -> tuple[Tensor, Tensor, Tensor]:
+        weights = self.filters.take(self.lookup) * self.gain
+        inward, bias, outward = weights.split_with_sizes(self._sizes, 1)
+        return inward.T.contiguous(), bias[:, 0].contiguous(), outward
+
+    def forward(
+        self, observation: Tensor, normaliser: Normaliser | None, by: Pass = PLAIN
+    ) -> Tensor:
         """What it adds to each option's score, worked out in float32."""
         senses = observation[..., self._span].flatten(0, -2).float()
         senses = normaliser(senses, self._span) if normaliser else senses
-        weights = self.filters.take(self.lookup) * self.gain
-        inward, bias, outward = weights.split_with_sizes(self._sizes, 1)
-        units = torch.addmm(bias.T, senses, inward.T).relu_()
+        inward, bias, outward = by.held(Reflex._layers, self)
+        units = torch.addmm(bias, senses, inward).relu_()
         return (units @ outward).view(*observation.shape[:-1], -1)

@@ -1,8 +1,7 @@
 """Runs a network one step at a time, on the processor, with few calls to torch."""
 
-import functools
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -12,8 +11,6 @@ from .cell import Stored, advance
 from .network import Network
 from .passes import Pass, joined
 from .products import add_product, turned
-
-_Turn = Callable[[Tensor], Tensor]  # transposes a weight
 
 
 def stored(tensor: Tensor) -> Stored:
@@ -37,24 +34,28 @@ def can_step(network: Network) -> bool:
 
 
 class Step(Pass):
-    """It holds views of the weights, so it follows any change made to them in place."""
+    """It holds copies of the weights, laid out for speed: call `refresh` after they change."""
 
     def __init__(self) -> None:
-        self._hold(lambda weight: weight.detach().T)
+        self._held: dict[tuple[object, object], Any] = {}
 
-    def copy_weights(self) -> None:
-        """Copies are quicker than views. From now on, call this after each change to them."""
-        self._hold(turned)
+    def refresh(self) -> None:
+        self._held.clear()
 
-    def _hold(self, turn: _Turn) -> None:
-        self._linears = functools.cache(functools.partial(_linears, turn=turn))
-        self._gate_weights = functools.cache(functools.partial(gate_weights, turn=turn))
+    def held[Part, Made](self, make: Callable[[Part], Made], part: Part) -> Made:
+        if (make, part) not in self._held:
+            self._held[make, part] = make(part)
+        made: Made = self._held[make, part]
+        return made
+
+    def linear(self, layer: nn.Linear, inputs: Tensor) -> Tensor:
+        return nn.functional.linear(inputs, *self.held(_laid_out, layer))
 
     def room(self, owner: object, like: Tensor, *shape: int) -> Room:
         return Room.of(like.new_empty(1, *shape))
 
     def dense(self, layers: nn.Sequential, *parts: Tensor) -> Tensor:
-        for layer, weight, bias in self._linears(layers):
+        for layer, weight, bias in self.held(_linears, layers):
             room = self.room(layer, bias, parts[0].shape[1], len(bias))
             activate(room.tensor, [part[0] for part in parts], weight, bias)
             parts = (room.timed,)
@@ -63,14 +64,13 @@ class Step(Pass):
     def recall(
         self, lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags | None
     ) -> tuple[Tensor, Tensor]:
-        from_input, from_output, *biases = self._gate_weights(lstm)
+        from_input, from_output, bias = self.held(gate_weights, lstm)
         games, _, width = memory.shape
         gates, shown = self.room("gates", inputs, games, 4 * width), memory[:, 0].to(inputs.dtype)
         add_product(torch.mm(shown, from_output, out=gates.tensor), inputs[0], from_input)
         after = self.room("memory", memory, games, 2, width)
         output = self.room("output", inputs, games, width)
-        before, bias = memory.contiguous().numpy(), summed(*biases)
-        advance(gates.array, bias, before, after.array, output.array)
+        advance(gates.array, bias, memory.contiguous().numpy(), after.array, output.array)
         return output.timed, after.tensor
 
 
@@ -87,15 +87,15 @@ def widths(parts: Sequence[Tensor]) -> list[int]:
     return [part.shape[-1] for part in parts]
 
 
-def _linears(layers: nn.Sequential, turn: _Turn) -> list[tuple[nn.Linear, Tensor, Tensor]]:
+def _laid_out(layer: nn.Linear) -> tuple[Tensor, Tensor]:
+    return turned(layer.weight).T, layer.bias.detach()
+
+
+def _linears(layers: nn.Sequential) -> list[tuple[nn.Linear, Tensor, Tensor]]:
     found = (layer for layer in layers if isinstance(layer, nn.Linear))
-    return [(layer, turn(layer.weight), layer.bias.detach()) for layer in found]
+    return [(layer, turned(layer.weight), layer.bias.detach()) for layer in found]
 
 
-def gate_weights(lstm: nn.LSTM, turn: _Turn) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def gate_weights(lstm: nn.LSTM) -> tuple[Tensor, Tensor, Floats]:
     from_input, from_output, bias, other_bias = lstm.parameters()
-    return turn(from_input), turn(from_output), bias.detach(), other_bias.detach()
-
-
-def summed(bias: Tensor, other_bias: Tensor) -> Floats:
-    return (bias.float() + other_bias).numpy()
+    return turned(from_input), turned(from_output), (bias.float() + other_bias).detach().numpy()

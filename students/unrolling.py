@@ -14,8 +14,8 @@ from torch import Tensor, nn
 from ..arena.world import Flags
 from .cell import advance, retreat
 from .passes import Pass, joined
-from .products import add_product, put_product, skips_zeros, turned
-from .stepping import activate, gate_weights, stored, summed, widths
+from .products import add_product, put_product, turned
+from .stepping import activate, gate_weights, stored, widths
 
 # Steps that are taken at a time: enough to pay for the calls, and they stay in the cache.
 _CACHED_STEPS = 2048
@@ -38,7 +38,7 @@ class Trace(NamedTuple):
 
 class Unrolled(Pass):
     def dense(self, layers: nn.Sequential, *parts: Tensor) -> Tensor:
-        if skips_zeros(parts[0]) and parts[0].shape[:2].numel() >= _FEWEST_STEPS:
+        if parts[0].dtype == torch.float32 and parts[0].shape[:2].numel() >= _FEWEST_STEPS:
             return self.own_dense(layers, parts)
         return super().dense(layers, *parts)
 
@@ -66,7 +66,7 @@ class Unrolled(Pass):
 
 
 def _trace(lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags) -> Trace:
-    from_input, from_output, *biases = gate_weights(lstm, turned)
+    from_input, from_output, bias = gate_weights(lstm)
     steps, games = first.shape
     trace = Trace(
         inputs.new_empty(steps, games, 4 * lstm.hidden_size),
@@ -74,7 +74,7 @@ def _trace(lstm: nn.LSTM, inputs: Tensor, memory: Tensor, first: Flags) -> Trace
         inputs.new_empty(steps, games, lstm.hidden_size),
     )
     gates, after, output = map(stored, trace)
-    bias, begins = summed(*biases), np.count_nonzero(first, 1)
+    begins = np.count_nonzero(first, 1)
     befores = [memory.numpy(), *after]
     shown = [memory[:, 0], *trace.memory[:, :, 0].unbind()]
     products = trace.gates.unbind()

@@ -10,7 +10,7 @@ from torch import Tensor
 from ...arena.world import Flags, Floats, Ints, Player, World
 from ...students.network import Reading
 from ...students.player import EVERY, StudentPlayer
-from ...students.stepping import Step, can_step
+from ...students.stepping import can_step
 from ...students.tape import Tape
 from ..recipes.recipe import Learning
 from ..rollout import Record, Rollout, Schedule
@@ -51,7 +51,8 @@ class Collector:
         self.record = (_HalvedRecord if halved else Record)(world, learning.window, with_truth)
         self.values = torch.zeros(0)  # of the last window's steps, if it was `valued`
         self.opinion: Opinion | None = None
-        self._tape = Tape(learning.window)
+        self._tape, self._scrap = Tape(learning.window), Tape(1)  # each step writes over the scrap
+        self._readings: list[Tensor] = []  # scores, values and features, at each step
         self._world, self._learning, self._row = world, learning, 0
         self._truth = np.zeros_like(self.record.truth[0])
         self._end_value = self._tensor(np.zeros_like(self.record.reward))
@@ -74,46 +75,52 @@ class Collector:
         If it is `taped`, `opinion` is left ready for one update on the whole round.
         """
         tape = self._tape if taped else None
-        windows, readings = self._play(teacher_acts, tape)
+        windows = self._play(teacher_acts, tape, valued and not taped)
         self.opinion = Opinion.of(self.model, windows, tape.replay()) if tape else None
         if not valued:
             return windows
         with torch.set_grad_enabled(taped):
-            opinions = [self.opinion] if self.opinion else self._opinions(windows, readings)
+            opinions = [self.opinion] if self.opinion else self._opinions(windows)
             judged = [(each.value.detach(), each.log_probability.detach()) for each in opinions]
         self.values, log_probability = map(torch.cat, zip(*judged, strict=True))
         return self._with_returns(replace(windows, log_probability=log_probability))
 
     @torch.no_grad()
-    def _play(self, teacher_acts: Flags | None, tape: Tape | None) -> tuple[Windows, list[Reading]]:
+    def _play(self, teacher_acts: Flags | None, tape: Tape | None, keeps_readings: bool) -> Windows:
         record, actor = self.record, self.actor
         # A copy, since the tape's last row is played over.
         actor.memory = actor.memory.clone()
         if can_step(actor.network):
-            actor.by = tape or Step()
-            actor.by.copy_weights()
-        memory, readings = actor.memory[None], []
+            actor.by = tape or self._scrap
+        actor.refresh()
+        memory = actor.memory[None]
         self._end_value.zero_()
         for row in range(self._learning.window):
             self._row = self._tape.row = row
             self.rollout.step(record, row, None if teacher_acts is None else teacher_acts[row])
-            readings.append(actor.reading)
+            if keeps_readings:
+                self._keep_reading(row)
             if self._world.spec.actions.dials:  # PPO needs the action as drawn, not as clipped
                 np.copyto(record.action[row], actor.wish, where=record.own[row, :, None])
         self.rollout.look(record, self._learning.window)
         tensors = {name: self._tensor(array) for name, array in vars(record).items()}
         tensors["reward"] = tensors["reward"] * self._learning.reward_scale
         unjudged = dict.fromkeys(("log_probability", "target", "advantage"), self._end_value[:0])
-        return Windows(memory=memory, end_value=self._end_value, **tensors, **unjudged), readings
+        return Windows(memory=memory, end_value=self._end_value, **tensors, **unjudged)
 
-    def _opinions(self, windows: Windows, readings: list[Reading]) -> Iterator[Opinion]:
+    def _keep_reading(self, row: int) -> None:
+        parts, steps = self.actor.reading[:3], self._learning.window
+        self._readings = self._readings or [p.new_empty(steps, *p.shape[1:]) for p in parts]
+        for kept, part in zip(self._readings, parts, strict=True):
+            kept[row] = part
+
+    def _opinions(self, windows: Windows) -> Iterator[Opinion]:
         stride = max(1, _JUDGED_AT_ONCE // self._world.size)
-        for row in range(0, len(readings), stride):
-            some = readings[row : row + stride]
-            scores, value, features = (torch.cat([r[part] for r in some]) for part in range(3))
-            reading = Reading(scores, value, features, some[0].memory)
-            rows = slice(row, row + len(some))
-            yield Opinion(self.model, reading, windows.truth[rows], windows.action[rows])
+        for row in range(0, self._learning.window, stride):
+            rows = slice(row, row + stride)
+            scores, value, features = (kept[rows] for kept in self._readings)
+            reading = Reading(scores, value, features, windows.memory[0])
+            yield Opinion(self.model, reading, windows.truth[:-1][rows], windows.action[rows])
 
     @torch.no_grad()
     def _with_returns(self, windows: Windows) -> Windows:
