@@ -16,6 +16,7 @@ from tutelage.arena.panda.obstacles import room
 from tutelage.arena.panda.sensor import as_records
 from tutelage.arena.panda.situation import FirstIncident, FirstRush
 from tutelage.arena.panda.state import Mode
+from tutelage.arena.panda.truth import TRUTH, TRUTH_SIZE
 from tutelage.arena.panda.world import PandaWorld, _observe_each
 from tutelage.arena.world import Start
 from tutelage.teachers.expert import Expert
@@ -222,6 +223,24 @@ def test_the_teachers_cope_at_the_limits(situation):
         world.spec.actions.checked(honest.decide(world.observation, None), GAMES)
         world.write_truth(truth)
         assert np.isfinite(truth).all() and np.abs(world.observation).max() < 100
+
+
+@often
+@given(seeds, situations())
+def test_the_truth_counts_the_crowd_and_finds_incidents(seed, situation):
+    world, flat = begun(seed, situation), np.zeros((GAMES, TRUTH_SIZE), np.float32)
+    truth = flat.view(TRUTH)[:, 0]
+    for _ in play(world, seed, 20):
+        world.write_truth(flat)
+        for told, game, pandas in zip(truth, world.games, world.pandas, strict=True):
+            pandas = pandas[: game["pandas"]]
+            way = (pandas["x"] - game["x"] + 1j * (pandas["y"] - game["y"])).astype(complex)
+            bearing = (np.angle(way, deg=True) / 45).round().astype(int) - game["heading"]
+            crowd = np.bincount(bearing[abs(way) <= 520] % 8, minlength=8)
+            assert (2 * told["crowd"] == crowd).all()
+            incidents = abs(way)[pandas["mode"] >= Mode.SLEEPING]
+            assert told["live"] == bool(len(incidents))
+            assert not told["live"] or abs(incidents - 520 * told["distance"]).min() < 0.01
 
 
 def test_no_kernel_reads_out_of_bounds():

@@ -24,12 +24,13 @@ ORCHARD = Path(__file__).parents[1] / "orchard"
 
 
 def hand_off(steps, store=0):
+    last = {"store": store} if store else {"sift": 0.5}
     return [
         {"objective": "imitate", "steps": steps, "teacher_share": 1, "minibatch": 4},
         {"objective": "imitate", "steps": steps, "teacher_share": [1, 0], "store": 1500},
         {"objective": "warm_up", "steps": steps, "minibatch": 4, "store": store},
         {"objective": "reinforce", "steps": steps, "pull": [0.3, 0], "anchor": 0.1, "store": store},
-        {"objective": "reinforce", "steps": steps, "entropy": 0.01, "epsilon": 0.2, "store": store},
+        {"objective": "reinforce", "steps": steps, "entropy": 0.01, "epsilon": 0.2, **last},
     ]
 
 
