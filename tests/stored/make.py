@@ -17,14 +17,14 @@ from tutelage.training.train import Interrupted, train
 
 PHASES = [
     {"objective": "imitate", "steps": 2000, "teacher_share": 1, "learning_rate": 0.05},
-    {"objective": "reinforce", "steps": 200, "pull": 0.3},
+    {"objective": "reinforce", "steps": 200, "pull": 0.3, "sift": 0.5},
 ]
 RUNS = {
     "arena": {"teacher": "honest", "student": {"encoder": [4], "memory": 4, "head": []}},
     "landmarks": {
         "teacher": "honest",
         "learning": {"games": 2, "window": 25, "critic": "privileged", "credit_luck": False}
-        | {"weight_decay": 0.04, "final_discount": 0.998},
+        | {"weight_decay": 0.04, "final_discount": 0.998, "critic_width": 4, "optimiser": "muon"},
         "student": resolve().recipe.student.model_dump()
         | {"encoder": [4], "memory": 4, "head": []},
     },

@@ -8,7 +8,8 @@ from .options import Env, Json, Trust, reporting
 
 def train(
     recipe: Annotated[
-        str, typer.Argument(help="A TOML file, or default, quick, long, clone, statue, lineage.")
+        str,
+        typer.Argument(help="A TOML file, or default, quick, long, base, clone, statue, lineage."),
     ] = "default",
     out: Annotated[Path | None, typer.Option(help="A new folder. By default runs/NNN.")] = None,
     env: Env = None,
