@@ -1,8 +1,10 @@
 """`weight_decay` and `final_discount` reach the update."""
 
 import pytest
+import torch
 
 from tutelage.arena.registry import PANDA, make_world
+from tutelage.training.learning.learner import Learner
 from tutelage.training.learning.network_trainer import NetworkTrainer
 from tutelage.training.learning.trainer import Job
 from tutelage.training.processes.team import Team
@@ -47,3 +49,23 @@ def test_returns_use_a_discount_that_moves_over_the_whole_run(tiny, final, disco
         played = trainer.latest
         expected = played.reward[0] + discount * played.target[1]
         assert played.target[0].tolist() == pytest.approx(expected.tolist(), abs=1e-5)
+
+
+def test_a_dead_units_momentum_never_lingers_among_denormals():
+    """There it made long runs take twice the time."""
+    if not torch.set_flush_denormal(False):
+        pytest.skip("this processor cannot flush them")
+    layer = torch.nn.Linear(4, 4)
+    learner = Learner(layer, hidden=[layer.weight], muon=True)
+    learner.update(layer(torch.ones(4)).sum() * 1e-35, 0.01)
+    moments = [
+        slot
+        for each in learner.optimisers
+        for slots in each.state.values()
+        for slot in slots.values()
+    ]
+    assert learner.optimisers[1].state[layer.weight]["momentum_buffer"].all()
+    for _ in range(80):
+        learner.update(layer(torch.ones(4)).sum() * 0, 0.01)
+    assert not any(((m.abs() > 0) & (m.abs() < torch.finfo().tiny)).any() for m in moments)
+    assert torch.tensor(1e-37) / 100 > 0  # and a user's game still has them

@@ -11,6 +11,7 @@ from ...arena.world import State
 from ...students.network import arrays_of, tensors_of
 from ..processes.team import Team
 from .optimisers import Adam, Muon, Optimiser
+from .precision import flushing_denormals
 
 
 class DivergedError(UserError):
@@ -47,6 +48,7 @@ class Learner:
         rest = [weight for weight in self._weights if all(weight is not each for each in apart)]
         self.optimisers: list[Optimiser] = [Adam(rest), Muon(apart)] if apart else [Adam(rest)]
 
+    @flushing_denormals()
     def update(self, loss: Tensor, learning_rate: float) -> float:
         """Take one step, and return the gradient's norm before clipping."""
         gradients = torch.autograd.grad(loss, self._working, materialize_grads=True)
