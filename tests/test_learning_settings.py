@@ -1,4 +1,4 @@
-"""`weight_decay` and `final_discount` reach the update."""
+"""`weight_decay` and `final_discount` reach the update, and denormals do not."""
 
 import pytest
 import torch
