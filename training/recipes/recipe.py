@@ -81,6 +81,10 @@ class Phase(Settings):
     def _has_steps(self) -> Self:
         if not self.steps:
             raise ValueError("a phase needs at least one step.")
+        return self
+
+    @model_validator(mode="after")
+    def _can_sift(self) -> Self:
         if self.sift < 1 and (self.objective != "reinforce" or self.store):
             raise ValueError("only a phase that reinforces, with no store, can sift.")
         return self

@@ -47,12 +47,6 @@ def _spelt_plainly(written: Mapping[str, Any], source: str, depth: int = 2) -> T
     return table
 
 
-def _with_ancestors(preset: Path) -> Table:
-    table = read_toml(preset)
-    parent = table.pop("extends", None)
-    return merged(_with_ancestors(preset.with_name(f"{parent}.toml")), table) if parent else table
-
-
 def _preset(name: str, env: Any, kind: str, taught: bool) -> Table:
     """presets/FAMILY/NAME[.KIND][.untaught].toml, the most particular that there is."""
     family = "arena" if env == PANDA else "small" if built_in_name(env) else "user"
@@ -61,7 +55,9 @@ def _preset(name: str, env: Any, kind: str, taught: bool) -> Table:
     untaught = [] if taught else [f"{name}.{kind}.untaught", f"{name}.untaught"]
     for stem in (*untaught[:1], f"{name}.{kind}", *untaught[1:], name):
         if path := shipped.get(stem):
-            return _with_ancestors(path)
+            table = read_toml(path)
+            parent = table.pop("extends", None)
+            return merged(read_toml(path.with_name(f"{parent}.toml")), table) if parent else table
     names = sorted({stem.partition(".")[0] for stem in shipped})
     raise UserError(
         f"'{name}' is not a recipe file or a preset for this game. {suggest(name, names)}"
