@@ -1,7 +1,7 @@
 """Fits only some of a round's windows, chosen by how much each would move the policy.
 
 A skilled player is sure of most of its steps, and those teach it next to nothing. Each window that
-is drawn counts for the inverse of its chance, so every loss keeps its expected gradient.
+is drawn counts for the inverse of its chance, so losses nearly keep their expected gradients.
 """
 
 from dataclasses import replace
