@@ -175,6 +175,19 @@ class World(ABC):
         """Which steps between rows of `truth` [time, games, size] held a big draw of chance."""
         return np.zeros_like(truth[1:, :, 0], bool)
 
+    def expecting(self) -> World:
+        """Games like these, not yet begun, whose `expected_pay` is less noisy than their reward."""
+        return self
+
+    def expected_pay(
+        self, truth: Floats, reward: Floats, ended: Flags, discount: float
+    ) -> tuple[Floats, Flags]:
+        """For each step between rows of `truth`: what to learn from, and whether it is void.
+
+        A void step teaches nothing, and no credit passes back through it.
+        """
+        return reward, np.zeros_like(ended)
+
     def ledger(self, games: Ints) -> dict[str, Array]:
         """Named totals of these games' episodes so far."""
         return {}

@@ -126,7 +126,7 @@ def test_a_loss_that_is_not_finite_ends_the_run_and_can_be_mended(run, caplog):
         ("[machine]", "[coach]\n[machine]", "coach was None"),
         ("doubt = 0.0", "doubt = 1.0", "does not fit"),
         ("Panda-v0", "ThreeByThree-v0", "another game"),
-        ("format = 5", "format = 6", "format 6.*Upgrade"),
+        ("format = 6", "format = 7", "format 7.*Upgrade"),
     ],
 )
 def test_a_recipe_that_no_longer_fits_the_checkpoint_is_refused(run, old, new, words):

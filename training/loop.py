@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..arena.registry import make_world
 from ..arena.world import World
 from .learning.learner import DivergedError
 from .learning.network_trainer import NetworkTrainer
@@ -136,7 +135,7 @@ def work(
         stack.enter_context(keeping_memory())
         stop = stack.enter_context(_stop_requests())
         games = team.share(job.recipe.learning.games)
-        world = stack.enter_context(closing(make_world(job.env, games)))
+        world = stack.enter_context(closing(job.training_world(games)))
         monitor = Monitor(make_trainer(_runnable_here(job, team), world, team))
         stack.callback(monitor.examiner.close)
         seconds = _restore(run, monitor)

@@ -78,9 +78,14 @@ def sees(game: Record, fences: Array, panda: Record, reach: float) -> bool:
 
 
 @inlined
+def multiplier_at(age: float) -> float:
+    return RULES.half_value_age / (RULES.half_value_age + age)
+
+
+@inlined
 def _attend(game: Record, panda: Record) -> None:
     if panda.multiplier == 0:
-        panda.multiplier = RULES.half_value_age / (RULES.half_value_age + panda.age)
+        panda.multiplier = multiplier_at(panda.age)
     rate = RULES.escrow_rate / (1 + panda.attended / RULES.half_rate_decisions)
     panda.escrow += rate * panda.multiplier
     panda.attended += 1

@@ -9,7 +9,7 @@ from ..kernel import inlined
 from ..lanes import as_bits, lanes_of, put, roots, scratch, where
 from ..world import Array
 from .geometry import EAST, SOUTH, facing_frame, in_frame, length
-from .hat import sees
+from .hat import multiplier_at, sees
 from .obstacles import hidden
 from .rosters import GAMES_AT_ONCE, ROSTER, enter_games, entry, most_pandas
 from .rules import RULES
@@ -46,6 +46,7 @@ TRUTH = np.dtype(
     + [("crowd", "f4", 8)]  # pandas within the cone's range, at each bearing
 )
 TRUTH_SIZE = TRUTH.itemsize // 4
+POINTS = 100.0  # the unit of `worth`
 # Training has the student predict all of these, and telling a sleeper matters most.
 _EMPHASIS = 2.0
 _CROWDS = 8 * GAMES_AT_ONCE  # by bearing, then game
@@ -53,23 +54,28 @@ _COS_SIXTEENTH_TURN = math.cos(math.tau / 16)
 
 
 @inlined
+def watch_pay(watch: float, attended: int) -> float:
+    """What so many more decisions of a watch pay, before its multiplier."""
+    if watch < max(RULES.release_decisions - attended, 0):
+        return 0.0
+    half = RULES.half_rate_decisions
+    pay = RULES.escrow_rate * half * math.log1p(watch / (half + attended))
+    return pay + RULES.bounty * (attended < RULES.release_decisions)
+
+
+@inlined
 def prospect(panda: Record, walk_px: float) -> tuple[float, float, float]:
     """The pay, spare decisions and multiplier of watching an incident after this long a walk."""
     delay = max(walk_px, 0.0) / RULES.stride_px
-    multiplier = panda.multiplier or RULES.half_value_age / (
-        RULES.half_value_age + panda.age + delay
-    )
+    multiplier = panda.multiplier or multiplier_at(panda.age + delay)
     released = panda.attended >= RULES.release_decisions
     attended = panda.attended if released or panda.lapse + delay <= RULES.lapse_decisions else 0
     watch = panda.left - max(delay - 1, 0.0)
     slack = watch - max(RULES.release_decisions - attended, 0)
     if slack < 0:
         return 0.0, slack, multiplier
-    half = RULES.half_rate_decisions
-    pay = RULES.escrow_rate * half * math.log1p(watch / (half + attended))
-    if not released:
-        pay += RULES.bounty
-    return pay * multiplier + panda.escrow * (attended > 0), slack, multiplier
+    pay = watch_pay(watch, attended) * multiplier
+    return pay + panda.escrow * (attended > 0), slack, multiplier
 
 
 @inlined
@@ -104,7 +110,7 @@ def _describe_incident(truth: Record, game: Record, fences: Array, panda: Record
     ahead, right = in_frame(game.heading, panda.x - game.x, panda.y - game.y)
     distance = max(length(ahead, right), 1e-3)
     pay, slack, multiplier = prospect(panda, distance - RULES.attend_px)
-    if pay / 100 < truth.worth:
+    if pay / POINTS < truth.worth:
         return
     truth.live = 1
     truth.toward_ahead = ahead / distance
@@ -118,7 +124,7 @@ def _describe_incident(truth: Record, game: Record, fences: Array, panda: Record
     truth.slack = min(max(slack / 20, -1.0), 1.0)
     truth.multiplier = multiplier
     truth.progress = min(panda.attended / RULES.release_decisions, 1.0)
-    truth.worth = pay / 100
+    truth.worth = pay / POINTS
 
 
 @inlined

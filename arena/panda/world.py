@@ -133,6 +133,7 @@ def _widened(rows: Array, width: int) -> Array:
 
 class PandaWorld(World):
     drills = DRILLS
+    saved: tuple[str, ...] = ("pandas", "fences", "games", "observation", "reward", "truncated")
 
     def __init__(self, size: int) -> None:
         super().__init__(SPEC, size)
@@ -176,6 +177,11 @@ class PandaWorld(World):
         began: Flags = wait[1:] > wait[:-1]
         return began
 
+    def expecting(self) -> World:
+        from .expecting import ExpectingPandaWorld
+
+        return ExpectingPandaWorld(self.size)
+
     def ledger(self, games: Ints) -> dict[str, Array]:
         chosen = self.games[games]
         return {name: chosen[name] for name in LEDGER_POINTS + LEDGER_COUNTS}
@@ -192,18 +198,15 @@ class PandaWorld(World):
         }
 
     def state(self) -> State:
-        return {name: getattr(self, name).copy() for name in _SAVED}
+        return {name: getattr(self, name).copy() for name in self.saved}
 
     def load_state(self, state: State) -> None:
         self.pandas = state["pandas"].copy()
         self.fences = state["fences"].copy()
-        for name in _SAVED[2:]:
+        for name in self.saved[2:]:
             getattr(self, name)[...] = state[name]
 
     def render(self, game: int) -> Array:
         from .drawing import render
 
         return render(self, game)
-
-
-_SAVED = ("pandas", "fences", "games", "observation", "reward", "truncated")

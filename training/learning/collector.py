@@ -46,7 +46,7 @@ class Collector:
         self.rollout = Rollout(world, self.actor, schedule, teacher)
         self.rollout.on_time_out = self._value_final_observations
         self.model, self.discount = model, learning.discount
-        with_truth = model.critic is not None or model.seer is not None
+        with_truth = model.critic is not None or model.seer is not None or learning.expected_pay
         halved = world.spec.scaled and model.student.output.weight.dtype == torch.bfloat16
         self.record = (_HalvedRecord if halved else Record)(world, learning.window, with_truth)
         self.values = torch.zeros(0)  # of the last window's steps, if it was `valued`
@@ -128,25 +128,28 @@ class Collector:
         ended, own = windows.ended, windows.own
         after = torch.cat([self.values[1:], self._value_now()[None]])
         after = torch.where(ended, self._end_value, after)
+        record, learning = self.record, self._learning
+        pay = self._world.expected_pay(record.truth, record.reward, record.ended, self.discount)
+        reward, void = self._tensor(pay[0]) * learning.reward_scale, self._tensor(pay[1])
+        reward, after = torch.where(void, self.values, reward), torch.where(void, 0, after)
         # What follows somebody else's action is not the student's return.
-        cut = ended | ~own.roll(-1, 0)
-        learning = self._learning
-        target = lambda_returns(windows.reward, after, cut, self.discount, learning.trace)
+        cut = ended | void | ~own.roll(-1, 0)
+        target = lambda_returns(reward, after, cut, self.discount, learning.trace)
         advantage = target - self.values
         if self.model.critic is not None and not learning.credit_luck:
-            advantage -= self._luck(windows, after, cut)
+            advantage -= self._luck(ended, reward, after, cut)
         count = own.sum().clamp(min=1)
         advantage = (advantage - (advantage * own).sum() / count) * own
         spread = (advantage.square().sum() / count).sqrt()
         advantage /= spread.clamp(min=learning.least_advantage) + 1e-8
         return replace(windows, target=target, advantage=advantage)
 
-    def _luck(self, windows: Windows, after: Tensor, cut: Tensor) -> Tensor:
+    def _luck(self, ended: Tensor, reward: Tensor, after: Tensor, cut: Tensor) -> Tensor:
         """The part of each advantage that comes from the critic's errors on steps of chance.
 
         The critic still learns from those steps, so being well placed for one is still rewarded.
         """
         discount, trace = self.discount, self._learning.trace
-        lucky = self._tensor(self._world.luck(self.record.truth)) & ~windows.ended
-        surprise = (windows.reward + discount * after - self.values) * lucky
+        lucky = self._tensor(self._world.luck(self.record.truth)) & ~ended
+        surprise = (reward + discount * after - self.values) * lucky
         return lambda_returns(surprise, torch.zeros_like(after), cut, discount, trace)

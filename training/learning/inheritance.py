@@ -6,7 +6,6 @@ from contextlib import closing
 
 import torch
 
-from ...arena.registry import make_world
 from ...arena.world import Start
 from ..episodes import Quota
 from ..processes.team import Team
@@ -24,7 +23,7 @@ def advice_windows(job: Job, model: Model, advice: Sequence[Start], team: Team) 
     starts = list(advice) or [Start(0)]
     lengths = torch.tensor([start.history.watched if start.history else 0 for start in starts])
     learning = job.recipe.learning.model_copy(update={"window": max(int(lengths.max()), 1)})
-    with closing(make_world(job.env, len(starts))) as world:
+    with closing(job.training_world(len(starts))) as world:
         windows = Collector(world, model, Quota(world, starts), None, learning).collect(None, False)
     advised = (torch.arange(learning.window)[:, None] < lengths).to(windows.live.device)
     same_episode = windows.first[:-1].cumsum(0) == 1

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
+from ...arena.registry import make_world
 from ...arena.world import Array, Player, State, World
 from ...students.store import Card
 from ..players import find_player
@@ -19,6 +20,11 @@ class Job:
     recipe: Recipe
     env: Any
     teacher: Any  # "none" for none
+
+    def training_world(self, games: int) -> World:
+        world = make_world(self.env, games)
+        expects = self.recipe.learning.expected_pay and self.recipe.student.kind == "recurrent"
+        return world.expecting() if expects else world
 
 
 class Trainer(ABC):

@@ -17,7 +17,7 @@ from ...curriculum.lineage import LineageSettings
 from ...curriculum.opening import OpeningSettings
 from ...students.shape import Shape
 
-FORMAT = 5
+FORMAT = 6
 MAX_STEPS = 10**12
 MAX_WORKERS = 256
 MAX_STORED_STEPS = 50_000_000
@@ -121,6 +121,8 @@ class Learning(Settings):
     critic_width: int = Field(64, ge=1, le=4096)  # of that critic's two layers
     # False keeps from the policy what that critic learns at a draw of chance that the game marks.
     credit_luck: bool = True
+    # A policy learns from what its steps could be expected to earn, where the game can tell.
+    expected_pay: bool = False
     foresight: Weight = 0.0
     # Trust a label by (how well an imitation-only head predicts it) to this power; 0 trusts all.
     doubt: Weight = 0.0
