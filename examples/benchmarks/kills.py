@@ -58,6 +58,7 @@ LADDER = {
     "check_every": 0.4,
 }
 EXTRAS = {"critic": "privileged", "doubt": 1, "optimiser": "muon", "final_discount": 0.9}
+EXTRAS |= {"expected_pay": True}
 REINFORCE = [{"objective": "reinforce", "steps": 6000, "epsilon": [0.5, 0.1]}]
 TABLE = [REINFORCE[0] | {"steps": 200_000, "learning_rate": 0.3}]
 
