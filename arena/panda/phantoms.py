@@ -11,9 +11,8 @@ from ..kernel import inlined, kernel
 from ..world import Array, Flags, Ints
 from .geometry import in_frame, length
 from .hat import multiplier_at, sees
-from .obstacles import hidden
 from .rules import RULES
-from .sensor import SENSOR, in_cone
+from .sensor import SENSOR
 from .state import Mode, Record
 from .truth import POINTS, watch_pay
 
@@ -32,7 +31,7 @@ _REACH_PX = 900.0  # the critic is told less and less of those out to here
 _LEAST_UNFOUND = 0.05
 
 PHANTOM = np.dtype([("x", "f4"), ("y", "f4"), ("born", "i4"), ("share", "f4")])
-# In the full game they begin over `_LIFE` decisions, and the last incident's are gone by then.
+# In the full game, those of at most two incidents are there at once.
 MOST_PHANTOMS = 2 * _PER_INCIDENT
 SEARCH = np.dtype(
     [
@@ -119,8 +118,7 @@ def _look(outlook: Record, search: Record, phantoms: Array, game: Record, fences
         distance, age = max(length(ahead, right), 1.0), game.tick - phantom.born
         walk = max(distance - RULES.attend_px, 0.0) / RULES.stride_px
         pay = phantom.share * _PAY[min(int(age + walk), len(_PAY) - 1)] / POINTS
-        faced = in_cone(ahead, right, SENSOR.cone_px)
-        if faced and not hidden(game, fences, game.x, game.y, phantom.x, phantom.y):
+        if sees(game, fences, phantom, SENSOR.cone_px):
             outlook.pay += pay
             search.unfound = max(search.unfound - phantom.share, _LEAST_UNFOUND)
         elif age < _LIFE:
