@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/tutelage train
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed-dev build/typed
 	$(BIN)/ruff check .
