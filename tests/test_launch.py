@@ -17,7 +17,7 @@ import torch
 from tutelage.arena.errors import UserError
 from tutelage.arena.files import locked
 from tutelage.training import loop
-from tutelage.training.processes import launch, worker
+from tutelage.training.processes import launch, spares, worker
 from tutelage.training.storage.runs import CHECKPOINT, STUDENT, command
 from tutelage.training.train import resume, train
 
@@ -75,6 +75,19 @@ def test_three_members_talk_and_a_workers_mistake_reaches_the_user():
     with pytest.raises(UserError, match="Only the last one"), launch.local_team(3, task) as team:
         assert task(team) == [{"total": 6, "card": card} for card in "abc"]
         team.totals(1)
+    assert not workers_of(psutil.Process())
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_spare_workers_are_hired_or_dismissed(tiny, tmp_path, monkeypatch, workers):
+    monkeypatch.setattr(spares, "cores", lambda: 3)
+    during = []
+    with spares.head_start(None):
+        wait_for(lambda: len(workers_of(psutil.Process())) == 2)
+        early = workers_of(psutil.Process())
+        report = lambda _: during.append(workers_of(psutil.Process()))  # noqa: E731
+        train(tiny(), workers=workers, out=tmp_path, report=report)
+    assert len(during[0]) == workers - 1 and set(during[0]) <= set(early)
     assert not workers_of(psutil.Process())
 
 

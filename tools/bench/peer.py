@@ -7,7 +7,6 @@ Its games stay in step, which lets it use its fused LSTM on most windows.
 import time
 from typing import Any
 
-import joblib
 import numpy as np
 import torch
 from gymnasium import spaces
@@ -17,6 +16,7 @@ from stable_baselines3.common.vec_env import VecEnv
 
 from ...arena.registry import PANDA, make_world
 from ...arena.world import Array, Start
+from ...training.processes.spares import cores
 from .timing import WINDOW
 
 
@@ -93,7 +93,7 @@ def _peer(width: int, games: int, batch: int) -> RecurrentPPO:
 def peer_rate(width: int, games: int, batch: int, steps: int) -> float:
     """Steps a second after a first round, as for ours."""
     threads = torch.get_num_threads()
-    torch.set_num_threads(joblib.cpu_count(only_physical_cores=True))
+    torch.set_num_threads(cores())
     try:
         model = _peer(width, games, batch).learn(games * WINDOW)
         began = time.perf_counter()

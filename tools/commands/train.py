@@ -26,10 +26,13 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a student from a teacher."""
-    from ...training.train import train as train_student
-    from ..summary import run_and_summarise
+    from ...training.processes.spares import head_start
 
-    with reporting(as_json) as output:
+    # Other games and devices often train with one worker.
+    with reporting(as_json) as output, head_start(workers or (1 if env or device else None)):
+        from ...training.train import train as train_student
+        from ..summary import run_and_summarise
+
         output.data, output.text = run_and_summarise(
             lambda report: train_student(
                 recipe,

@@ -6,7 +6,6 @@ import os
 import pickle
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -19,6 +18,7 @@ from torch import distributed
 
 from ...arena.errors import UserError
 from . import worker
+from .spares import dismiss_spares, hire, tell
 from .star import LOOPBACK
 from .team import PATIENCE, MemberLostError, Team
 
@@ -104,6 +104,7 @@ def local_team(size: int, task: Callable[[Team], object]) -> Iterator[Team]:
     They are fresh interpreters that never import the main script, so it needs no guard.
     """
     if size == 1:
+        dismiss_spares()
         yield Team()
         return
     content = _pickled(task)
@@ -111,15 +112,10 @@ def local_team(size: int, task: Callable[[Team], object]) -> Iterator[Team]:
     with tempfile.TemporaryDirectory(prefix="tutelage-", ignore_cleanup_errors=True) as folder:
         team = Team(0, size, functools.partial(_lead, folder, members))
         try:
-            for _ in range(1, size):
-                command = [sys.executable, "-P", worker.__file__]
-                members.append(subprocess.Popen(command, stdin=subprocess.PIPE))
+            members.extend(hire() for _ in range(1, size))
+            dismiss_spares()
             for rank, member in enumerate(members, 1):
-                life = pickle.dumps(functools.partial(_serve, content, folder, rank, size))
-                assert member.stdin is not None
-                with suppress(OSError):  # it has died, which connecting will report
-                    pickle.dump((sys.path, life), member.stdin)
-                    member.stdin.flush()
+                tell(member, pickle.dumps(functools.partial(_serve, content, folder, rank, size)))
             yield team
         except MemberLostError:
             for reason in sorted(Path(folder).glob("error-*")):

@@ -1,8 +1,9 @@
 """The script that a worker process runs. It ends when the leader's pipe closes, however that is.
 
-It imports nothing slow until it is deaf to Ctrl-C and watching the pipe.
+It imports nothing slow until it is deaf to Ctrl-C.
 """
 
+import importlib
 import os
 import pickle
 import signal
@@ -28,6 +29,9 @@ def main() -> None:
     pipe = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     try:
+        sys.path[:], modules = pickle.load(pipe)
+        for module in modules:
+            importlib.import_module(module)
         sys.path[:], life = pickle.load(pipe)
     except EOFError, pickle.UnpicklingError:
         return

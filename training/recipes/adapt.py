@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import joblib
 import torch
 
 from ...arena.errors import UserError
@@ -12,6 +11,7 @@ from ...arena.world import World
 from ..learning.precision import has_fast_bfloat16
 from ..learning.trainer import Job
 from ..processes.launch import launched_size
+from ..processes.spares import cores
 from .recipe import Machine, Recipe
 from .suit import suited
 
@@ -24,8 +24,7 @@ def _machine(job: Job, most_workers: int) -> Machine:
     on_cpu = given.device == "cpu"
     if not on_cpu and (torch.device(given.device).index or 0) >= torch.cuda.device_count():
         raise UserError(f"torch finds no {given.device} device here. Leave out --device.")
-    cores = joblib.cpu_count(only_physical_cores=True) if on_cpu else 1
-    workers = max(1, min(cores, most_workers))
+    workers = max(1, min(cores(), most_workers)) if on_cpu else 1
     low = on_cpu and job.env == PANDA and has_fast_bfloat16()
     return Machine(
         workers=launched_size() or given.workers or workers,
