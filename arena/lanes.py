@@ -131,6 +131,20 @@ def only(_: Any, lanes: Any) -> Typed:
     return lanes.dtype(lanes), emit
 
 
+@intrinsic
+def total(_: Any, lanes: Any) -> Typed:
+    """The sum of a power of two of floats, in the same order on every processor."""
+
+    def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        values, word = given[0], ir.IntType(32)
+        while half := values.type.count // 2:
+            places = (ir.VectorType(word, half)([*range(at, at + half)]) for at in (0, half))
+            values = builder.fadd(*(builder.shuffle_vector(values, values, at) for at in places))
+        return builder.extract_element(values, word(0))
+
+    return lanes.dtype(lanes), emit
+
+
 def _elementwise(operation: str, lanes: Any) -> Typed:
     def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
         name, vector = f"llvm.{operation}.v{lanes.count}f{lanes.dtype.bitwidth}", given[0].type

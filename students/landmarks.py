@@ -1,4 +1,4 @@
-"""A memory of places and of long waits, which has no weights and reads only observations.
+"""A memory of places and of long waits.
 
 Reward teaches an LSTM very slowly that a thing lies where another was seen, or that twenty seconds
 have passed. So these are kept for it, and it is given notes on them beside each observation.
@@ -87,49 +87,41 @@ def _take_notes(
 
 @kernel
 def _take_all(
-    rules: Array, hour: float, sights: Floats, first: Flags, kept: Floats, notes: Floats
+    rules: Array, hour: float, sights: Floats, first: Flags, kept: Floats, notes: Floats, at: Any
 ) -> None:
+    keeps = _SPOTS * (_MARKS + len(rules)) + 2
     for step in range(len(sights)):
         for game in range(len(kept)):
+            row = kept[game, at[0] : at[0] + keeps]
             if step and first[step, game]:
-                for index in range(kept.shape[1]):
-                    kept[game, index] = 0
-            _take_notes(rules, hour, sights[step, game], kept[game], notes[step, game], False)
+                for index in range(keeps):
+                    row[index] = 0
+            _take_notes(rules, hour, sights[step, game], row, notes[step, game, at[1] :], False)
 
 
-class Notepad:
-    """What it keeps is [games, 2, width], so that it can ride beside the LSTM's memory.
-
-    For each kind, its notes are the age of the spot where that is seen now, which other kinds were
-    seen there, and in its own place whether none was. Then comes the clock.
+class LandmarksPage:
+    """For each kind, its notes are the age of the spot where that is seen now, which other kinds
+    were seen there, and in its own place whether none was. Then comes the clock.
     """
 
     def __init__(self, spec: WorldSpec, landmarks: Landmarks) -> None:
         kinds, columns = landmarks.kinds, np.reshape(landmarks.columns(spec), (-1, 3))
-        self._span = slice(int(columns.min()), int(columns.max()) + 1)
+        self.senses = slice(int(columns.min()), int(columns.max()) + 1)
         rules = [
             (*own, kind.within, math.inf if kind.lasts is None else kind.lasts)
             for kind, own in zip(kinds, columns - columns.min(), strict=True)
         ]
         self._rules = np.array(rules, _RULE)
         self._hour = float(landmarks.hour)
-        self.width = _SPOTS * (_MARKS + len(kinds)) // 2 + 1
+        self.keeps = _SPOTS * (_MARKS + len(kinds)) + 2
         self.size = len(kinds) * (1 + len(kinds)) + _HOURS
 
-    def read(self, observation: Tensor, kept: Tensor, first: Flags | None) -> tuple[Tensor, Tensor]:
-        """Notes [time, games, size], and what is kept after the last step."""
-        sights = observation[..., self._span].float()
-        if torch.compiler.is_exporting():
-            return self._traced(sights[0], kept)
-        steps, games, _ = sights.shape
-        after, notes = kept.cpu().numpy().copy(), np.zeros((steps, games, self.size), np.float32)
-        first = np.zeros((steps, games), bool) if first is None else first
-        rows = after.reshape(games, 2 * self.width)
-        _take_all(self._rules, self._hour, sights.cpu().numpy(), first, rows, notes)
-        return torch.from_numpy(notes).to(kept.device), torch.from_numpy(after).to(kept.device)
+    def take(
+        self, sights: Floats, first: Flags, kept: Floats, notes: Floats, at: tuple[int, int]
+    ) -> None:
+        _take_all(self._rules, self._hour, sights, first, kept, notes, at)
 
-    def _traced(self, sights: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
-        """The same code on a tensor for each number, which an exporter can follow."""
-        after, notes = list(kept.flatten(1).unbind(1)), np.zeros(self.size, object)
+    def traced(self, sights: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
+        after, notes = list(kept.unbind(1)), np.zeros(self.size, object)
         _take_notes(self._rules, self._hour, sights.unbind(1), after, notes, True)
-        return torch.stack(list(notes), 1)[None], torch.stack(after, 1).view_as(kept)
+        return torch.stack(list(notes), 1), torch.stack(after, 1)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from ..arena.world import Array, Flags, WorldSpec
 from .choices import Choices, Dials, Picks
 from .encoder import Encoder, dense_layers
-from .landmarks import Notepad
+from .notepad import Notepad
 from .passes import PLAIN, Pass
 from .reflex import Reflex
 from .shape import Shape
@@ -33,8 +33,8 @@ class Network(nn.Module):
         super().__init__()
         self.spec, self.shape, self.reward_scale = spec, shape, reward_scale
         self.is_q = shape.kind == "qnet"
-        takes_notes = shape.memory and shape.landmarks.kinds
-        self.notepad = Notepad(spec, shape.landmarks) if takes_notes else None
+        takes_notes = shape.memory and (shape.landmarks.kinds or shape.chart.rays)
+        self.notepad = Notepad(spec, shape) if takes_notes else None
         self.memory_width = shape.memory + (self.notepad.width if self.notepad else 0)
         self.encoder = Encoder(spec, shape.encoder, self.notepad.size if self.notepad else 0)
         self.lstm = nn.LSTM(self.encoder.size, shape.memory) if shape.memory else None

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ..arena.world import Flags
-from .landmarks import Notepad
+from .notepad import Notepad
 
 # Packed batches are padded to a multiple of this, since each new shape is compiled afresh.
 _COLUMN_BLOCK = 16

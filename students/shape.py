@@ -36,6 +36,28 @@ class Landmarks(Settings):
         return [column_of(name, spec) for kind in self.kinds for name in (kind.seen, *kind.place)]
 
 
+class Chart(Settings):
+    """Lengths are in the unit of `edges`, and times in steps. With no `rays` there is no chart."""
+
+    rays: tuple[str, ...] = Field((), max_length=8)  # each spans the view, from left to right
+    edges: tuple[str, ...] = ()  # how far he is from the west, east, north and south
+    facing: tuple[str, ...] = ()  # a unit vector: east, and south
+    view: float = Field(120, gt=0, le=360)  # in degrees
+    reach: float = Field(1, ge=1e-6, le=1e6)  # of his sight
+    ray_length: float = Field(1, ge=1e-6, le=1e6)  # a ray shows 1 − distance / this, or 0
+    stale_after: int = Field(50, ge=1, le=10**6)
+    forget_after: int = Field(100, ge=1, le=10**6)
+
+    def layout(self, spec: WorldSpec) -> tuple[list[int], list[range]]:
+        """Where `edges` and `facing` are in a flat observation, and where each run of rays is."""
+        if (len(self.edges), len(self.facing)) != (4, 2):
+            raise UserError("The chart needs four senses in `edges`, and two in `facing`.")
+        fans = [columns_of(name, spec) for name in self.rays]
+        if any(len(fan) > MAX_BEARINGS for fan in fans):
+            raise UserError(f"The chart is over the limit of {MAX_BEARINGS} rays in a run.")
+        return [column_of(name, spec) for name in (*self.edges, *self.facing)], fans
+
+
 class ReflexShape(Settings):
     """Rings have a number, or an option, for each bearing, all in the same order."""
 
@@ -75,4 +97,5 @@ class Shape(Settings):
     memory: int = Field(64, ge=0, le=MAX_WIDTH)  # the LSTM's width; 0 makes it feed-forward
     head: tuple[_Width, ...] = Field((), max_length=8)  # these see the encoding beside the memory
     landmarks: Landmarks = Landmarks()  # with a memory, notes on these go to the encoder too
+    chart: Chart = Chart()  # and so do notes on this
     reflex: ReflexShape = ReflexShape()  # from the senses straight to the outputs

@@ -20,7 +20,7 @@ from .shape import Shape
 if TYPE_CHECKING:
     from .network import Network
 
-FORMAT = 2
+FORMAT = 3
 _CARD_KEY = "tutelage.student"
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from torch import Tensor, nn
 
 from ..arena.world import Flags
-from .landmarks import Notepad
+from .notepad import Notepad
 from .passes import Pass
 from .stepping import Room, Step
 from .unrolling import Trace, Unrolled

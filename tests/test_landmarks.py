@@ -1,4 +1,4 @@
-"""The notepad: what it notes, and that every way of running a student keeps it alike."""
+"""Landmarks: what is noted, and that every way of running a student keeps them alike."""
 
 import numpy as np
 import pytest
@@ -11,9 +11,9 @@ from tutelage.arena.panda.sensor import LYING, as_records
 from tutelage.arena.panda.truth import TRUTH
 from tutelage.arena.registry import make_world
 from tutelage.arena.world import ActionSpec, Start, WorldSpec
-from tutelage.students.landmarks import Notepad
 from tutelage.students.network import Network
-from tutelage.students.shape import Landmarks
+from tutelage.students.notepad import Notepad
+from tutelage.students.shape import Landmarks, Shape
 from tutelage.teachers.honest import Honest
 from tutelage.training.learning.collector import Collector
 from tutelage.training.learning.course import Course
@@ -25,7 +25,7 @@ KINDS = [
     {"seen": f"{name}[0]", "place": [f"{name}[1]", f"{name}[2]"], "within": 0.5, "lasts": lasts}
     for name, lasts in (("flash", None), ("stone", 3))
 ]
-PAD = Notepad(SPEC, Landmarks(kinds=KINDS, hour=5))
+PAD = Notepad(SPEC, Shape(landmarks=Landmarks(kinds=KINDS, hour=5)))
 NOTHING = (0, 0, 0)
 
 
@@ -80,7 +80,7 @@ def test_a_new_episode_begins_with_a_blank_notepad():
 def test_in_the_arena_a_lying_panda_that_is_not_alone_was_floored():
     world, teacher, games = make_world("Panda-v0", 64), Honest(64), np.arange(64)
     world.reset(games, [Start(seed) for seed in games.tolist()])
-    pad = Notepad(world.spec, resolve("default").recipe.student.landmarks)
+    pad = Notepad(world.spec, resolve("default").recipe.student)
     kept, truth = torch.zeros(64, 2, pad.width), np.zeros((64, world.spec.truth_size), np.float32)
     verdicts = []
     for _ in range(600):

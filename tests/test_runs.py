@@ -126,7 +126,7 @@ def test_a_loss_that_is_not_finite_ends_the_run_and_can_be_mended(run, caplog):
         ("[machine]", "[coach]\n[machine]", "coach was None"),
         ("doubt = 0.0", "doubt = 1.0", "does not fit"),
         ("Panda-v0", "ThreeByThree-v0", "another game"),
-        ("format = 6", "format = 7", "format 7.*Upgrade"),
+        ("format = 7", "format = 8", "format 8.*Upgrade"),
     ],
 )
 def test_a_recipe_that_no_longer_fits_the_checkpoint_is_refused(run, old, new, words):
@@ -176,11 +176,11 @@ def test_a_damaged_student_is_refused(run):
 
 
 def test_files_of_a_later_format_ask_for_an_upgrade(run):
-    (run / CHECKPOINT).write_bytes(pack({"format": 3}))
+    (run / CHECKPOINT).write_bytes(pack({"format": 4}))
     card, weights = read_student(run / STUDENT)
-    save_student(run / STUDENT, card.model_copy(update={"format": 3}), weights)
+    save_student(run / STUDENT, card.model_copy(update={"format": 4}), weights)
     for opening in (resume, evaluate):
-        with pytest.raises(UserError, match=r"format 3.*Upgrade"):
+        with pytest.raises(UserError, match=r"format 4.*Upgrade"):
             opening(run)
 
 

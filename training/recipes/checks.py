@@ -31,6 +31,8 @@ def check_job(job: Job, world: World, source: str) -> None:
     if sum(a * b for a, b in layers) + 4 * shape.memory**2 > MAX_PARAMETERS:
         raise UserError(f"{source}: the student is over the limit of {MAX_PARAMETERS:,} weights.")
     shape.landmarks.columns(spec)
+    if shape.chart.rays:
+        shape.chart.layout(spec)
     if shape.reflex.rings:
         shape.reflex.layout(spec)
     check_rows(learning.games * learning.window, world, source)

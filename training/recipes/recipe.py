@@ -17,7 +17,7 @@ from ...curriculum.lineage import LineageSettings
 from ...curriculum.opening import OpeningSettings
 from ...students.shape import Shape
 
-FORMAT = 6
+FORMAT = 7
 MAX_STEPS = 10**12
 MAX_WORKERS = 256
 MAX_STORED_STEPS = 50_000_000
