@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .errors import UserError
+from .mirror import Mirror
 
 Array = NDArray[Any]
 Floats = NDArray[np.float32]
@@ -127,6 +128,7 @@ class World(ABC):
 
     # Starts that practise one skill, by name: each is a situation.
     drills: Mapping[str, Mapping[str, Any]] = {}
+    mirror: Mirror | None = None  # where swapping left and right gives the same game
     steps_per_second: float = 10  # the pace at which people watch it
 
     def __init__(self, spec: WorldSpec, size: int) -> None:

@@ -22,7 +22,7 @@ _POINTS = 64
 # A Fibonacci lattice, as shares of the field's sides. It is even whatever their proportions.
 _ACROSS = ((np.arange(_POINTS) + 0.5) / _POINTS).astype(np.float32)
 _DOWN = ((np.arange(_POINTS) + 0.5) * (5**0.5 - 1) / 2 % 1).astype(np.float32)
-_NOTES = 11
+_IMAGE = np.array([1, 2, -3, 4, -5, 6, 7, -8, 9, 10, -11])  # of the notes: some go by `sideways`
 _USUAL = 0.25  # the crowd that a point is taken to have, until he sees otherwise
 _SHARPNESS = 5.0  # of the view's edges. Were they steps, rounding could change the notes.
 _RULE = np.dtype(
@@ -120,7 +120,7 @@ def _survey_all(
 
 
 class ChartPage:
-    keeps, size = 2 * _POINTS, _NOTES
+    keeps, image = 2 * _POINTS, _IMAGE
 
     def __init__(self, spec: WorldSpec, chart: Chart) -> None:
         own, fans = chart.layout(spec)
@@ -143,7 +143,7 @@ class ChartPage:
         _survey_all(self._rules, self._rays, sights, first, kept, notes, at)
 
     def traced(self, sights: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
-        points, notes = (torch.tensor(_ACROSS), torch.tensor(_DOWN)), np.zeros(_NOTES, object)
+        points, notes = (torch.tensor(_ACROSS), torch.tensor(_DOWN)), np.zeros(len(_IMAGE), object)
         given = sights[..., None].unbind(1), points, kept.chunk(2, 1)
         after = _survey(self._rules[0], self._rays, *given, notes, True)
         return torch.cat(list(notes), 1), torch.cat(after, 1)

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from ..arena.kernel import inlined, kernel
+from ..arena.mirror import unchanged
 from ..arena.world import Array, Flags, Floats, WorldSpec
 from .shape import Landmarks
 
@@ -114,7 +115,7 @@ class LandmarksPage:
         self._rules = np.array(rules, _RULE)
         self._hour = float(landmarks.hour)
         self.keeps = _SPOTS * (_MARKS + len(kinds)) + 2
-        self.size = len(kinds) * (1 + len(kinds)) + _HOURS
+        self.image = unchanged(len(kinds) * (1 + len(kinds)) + _HOURS)
 
     def take(
         self, sights: Floats, first: Flags, kept: Floats, notes: Floats, at: tuple[int, int]
@@ -122,6 +123,6 @@ class LandmarksPage:
         _take_all(self._rules, self._hour, sights, first, kept, notes, at)
 
     def traced(self, sights: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:
-        after, notes = list(kept.unbind(1)), np.zeros(self.size, object)
+        after, notes = list(kept.unbind(1)), np.zeros(len(self.image), object)
         _take_notes(self._rules, self._hour, sights.unbind(1), after, notes, True)
         return torch.stack(list(notes), 1), torch.stack(after, 1)

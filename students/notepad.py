@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..arena.mirror import Image, side_by_side
 from ..arena.world import Flags, Floats, WorldSpec
 from .chart import ChartPage
 from .landmarks import LandmarksPage
@@ -18,7 +19,7 @@ from .shape import Shape
 class Page(Protocol):
     senses: slice  # of a flat observation
     keeps: int  # an even count of numbers, which are zeros when an episode begins
-    size: int  # of its notes
+    image: Image  # of its notes, in a mirror
 
     def take(
         self, sights: Floats, first: Flags, kept: Floats, notes: Floats, at: tuple[int, int]
@@ -39,7 +40,8 @@ class Notepad:
         if shape.chart.rays:
             self._pages.append(ChartPage(spec, shape.chart))
         self.width = sum(page.keeps for page in self._pages) // 2
-        self.size = sum(page.size for page in self._pages)
+        self.image = side_by_side(*(page.image for page in self._pages))
+        self.size = len(self.image)
 
     def read(self, observation: Tensor, kept: Tensor, first: Flags | None) -> tuple[Tensor, Tensor]:
         """Notes [time, games, size], and what is kept after the last step."""
@@ -51,7 +53,7 @@ class Notepad:
         rows, at = after.reshape(games, 2 * self.width), (0, 0)
         for page in self._pages:
             page.take(observation[..., page.senses].float().cpu().numpy(), first, rows, notes, at)
-            at = at[0] + page.keeps, at[1] + page.size
+            at = at[0] + page.keeps, at[1] + len(page.image)
         return torch.from_numpy(notes).to(kept.device), torch.from_numpy(after).to(kept.device)
 
     def traced(self, observation: Tensor, kept: Tensor) -> tuple[Tensor, Tensor]:

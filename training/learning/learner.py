@@ -12,6 +12,7 @@ from ...students.network import arrays_of, tensors_of
 from ..processes.team import Team
 from .optimisers import Adam, Muon, Optimiser
 from .precision import flushing_denormals
+from .symmetry import Symmetry
 
 
 class DivergedError(UserError):
@@ -34,8 +35,10 @@ class Learner:
         decay: float = 0.0,
         clip: float = 1.0,
         team: Team | None = None,
+        symmetry: Symmetry | None = None,
     ) -> None:
         self._master, self._team, self._clip = master, team or Team(), clip
+        self._symmetry = symmetry
         self._weights = list(master.parameters())
         self._working = list((master if working is None else working).parameters())
         sizes = [weight.numel() for weight in self._weights]
@@ -55,6 +58,8 @@ class Learner:
         self._gradient.copy_(torch.cat([gradient.flatten() for gradient in gradients]))
         if self._team.size > 1:
             self._gradient.copy_(self._team.add_up(self._gradient.cpu())).div_(self._team.size)
+        if self._symmetry:
+            self._symmetry.even_out(self._gradient)
         norm = float(self._gradient.norm())
         if not math.isfinite(norm):
             raise DivergedError(

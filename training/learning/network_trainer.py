@@ -20,6 +20,7 @@ from .learner import Learner
 from .model import Model, Opinion
 from .objectives import Blend, policy_loss, q_loss
 from .sifting import sifted
+from .symmetry import Symmetry
 from .trainer import Job, Trainer
 from .windows import Store, Windows
 
@@ -46,6 +47,7 @@ class NetworkTrainer(Trainer):
             decay=learning.weight_decay,
             clip=learning.gradient_clip,
             team=team,
+            symmetry=self._symmetry(self.master),
         )
         self.student = self.model.student
         self.teacher = self.make_teacher(world)
@@ -64,7 +66,14 @@ class NetworkTrainer(Trainer):
         with torch.random.fork_rng(devices=[]):
             rng = stream(self.recipe.seed, Purpose.LEARNING, 0, life)
             torch.default_generator.manual_seed(int(rng.integers(2**63)))
-            return Model(self.world.spec, self.recipe).to(self.recipe.machine.device)
+            model = Model(self.world.spec, self.recipe).to(self.recipe.machine.device)
+        if symmetry := self._symmetry(model):
+            symmetry.impose(model)
+        return model
+
+    def _symmetry(self, model: Model) -> Symmetry | None:
+        mirror = self.world.mirror
+        return Symmetry(model, mirror) if mirror and self.recipe.learning.mirror else None
 
     def advance(self) -> dict[str, float]:
         number, progress = self.recipe.phase_at(self.steps)

@@ -123,6 +123,7 @@ class Learning(Settings):
     credit_luck: bool = True
     # A policy learns from what its steps could be expected to earn, where the game can tell.
     expected_pay: bool = False
+    mirror: bool = False  # tie weights between left and right, where the game is alike on both
     foresight: Weight = 0.0
     # Trust a label by (how well an imitation-only head predicts it) to this power; 0 trusts all.
     doubt: Weight = 0.0
