@@ -15,7 +15,6 @@ Image = NDArray[np.int64]
 class Mirror(NamedTuple):
     observation: Image
     options: Image
-    truth: Image
 
 
 def unchanged(count: int) -> Image:

@@ -20,8 +20,7 @@ def flip(world):
     """Swap north and south in the games' own state."""
     games, pandas, fences = world.games, world.pandas, world.fences
     height = games["height"][:, None]
-    for bodies in (pandas, world.phantoms):
-        bodies["y"] = height - bodies["y"]
+    pandas["y"] = height - pandas["y"]
     pandas["vy"] *= -1
     games["y"], games["heading"] = games["height"] - games["y"], -games["heading"] % 8
     games["did"] = world.mirror.options[games["did"]] - 1
@@ -31,14 +30,8 @@ def flip(world):
     fences["high"] = np.where(upright, height - low, high)
 
 
-def shown(world):
-    truth = np.zeros((GAMES, world.spec.truth_size), np.float32)
-    world.write_truth(truth)
-    return world.observation.copy(), truth, world.reward.copy()
-
-
 def test_a_flipped_game_shows_and_pays_what_the_mirror_says():
-    world, twin = (make_world(PANDA, GAMES).expecting() for _ in range(2))
+    world, twin = (make_world(PANDA, GAMES) for _ in range(2))
     world.reset(np.arange(GAMES), [Start(seed) for seed in range(GAMES)])
     teacher, mirror, dice = Honest(GAMES), world.mirror, np.random.default_rng(0)
     ours, theirs = [], []
@@ -54,31 +47,21 @@ def test_a_flipped_game_shows_and_pays_what_the_mirror_says():
             twin.step(mirror.options[actions] - 1)
         world.step(actions)
         if compared:
-            seen, truth, reward = shown(twin)
-            images = reflected(seen, mirror.observation), reflected(truth, mirror.truth), reward
-            ours.append(np.column_stack(shown(world)))
-            theirs.append(np.column_stack(images))
+            image = reflected(twin.observation, mirror.observation)
+            ours.append(np.column_stack([world.observation, world.reward]))
+            theirs.append(np.column_stack([image, twin.reward]))
     ours, theirs = np.concatenate(ours), np.concatenate(theirs)
     differs, used = abs(ours - theirs) > 1e-3, (ours != 0) | (theirs != 0)
     assert not np.flatnonzero(differs.sum(0) > 0.1 * used.sum(0)).tolist()
 
 
+@torch.no_grad()
 def lopsidedness(trainer):
-    """How far the student's scores and the critic's values are from those in the mirror."""
-    model, mirror, windows = trainer.master, trainer.world.mirror, trainer.latest
-    seen, truth = windows.observation.float().numpy(), windows.truth.numpy()
-    truth = truth if truth.size else np.zeros((1, len(mirror.truth)))  # a Q-network is told none
-    results = []
-    for sights, facts in (
-        (seen, truth),
-        (reflected(seen, mirror.observation), reflected(truth, mirror.truth)),
-    ):
-        with torch.no_grad():
-            reading = model.student(torch.tensor(sights), model.student.blank_memory(len(windows)))
-            results.append((reading.scores.numpy(), model.value(reading, torch.tensor(facts))))
-    (scores, value), (other_scores, other_value) = results
-    gap = abs(reflected(other_scores, mirror.options) - scores).mean() / scores.std()
-    return max(gap, float((value - other_value).abs().mean() / value.std()))
+    """How far the student's scores are from those in the mirror."""
+    student, mirror, seen = trainer.student, trainer.world.mirror, trainer.latest.observation
+    flipped = torch.tensor(reflected(seen.numpy(), mirror.observation))
+    scores, others = (student(each, student.blank_memory(16)).scores for each in (seen, flipped))
+    return abs(reflected(others.numpy(), mirror.options) - scores.numpy()).mean() / scores.std()
 
 
 def trained(student, **learning):
@@ -106,7 +89,7 @@ def trained(student, **learning):
     ],
 )
 def test_a_tied_student_stays_alike_in_the_mirror_as_it_learns(student):
-    assert lopsidedness(trained(student, mirror=True, doubt=0.5)) < 0.01
+    assert lopsidedness(trained(student, mirror=True)) < 0.01
 
 
 def test_an_untied_student_does_not():

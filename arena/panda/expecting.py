@@ -6,9 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..kernel import kernel
-from ..mirror import image_of, side_by_side, unchanged
 from ..world import Array, Flags, Floats, Ints, Start
-from .mirror import MIRROR
 from .phantoms import MOST_PHANTOMS, OUTLOOK, PHANTOM, SEARCH, begin_searches, follow_searches
 from .truth import POINTS, TRUTH, TRUTH_SIZE
 from .world import PandaWorld
@@ -40,9 +38,6 @@ class ExpectingPandaWorld(PandaWorld):
     """Only whole episodes of the full game have phantoms, which are drawn by its odds."""
 
     saved = (*PandaWorld.saved, "searches", "phantoms", "outlooks")
-    mirror = MIRROR._replace(
-        truth=side_by_side(MIRROR.truth, image_of(OUTLOOK, negated=["reach_right"]), unchanged(1))
-    )
 
     def __init__(self, size: int) -> None:
         super().__init__(size)

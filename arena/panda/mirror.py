@@ -2,7 +2,6 @@
 
 from ..mirror import Mirror, image_of, ring, side_by_side, unchanged
 from .sensor import OBSERVATION
-from .truth import TRUTH
 
 MIRROR = Mirror(
     observation=image_of(
@@ -21,5 +20,4 @@ MIRROR = Mirror(
         swapped=[("to_north", "to_south")],
     ),
     options=side_by_side(unchanged(1), ring(8), ring(8)),  # hold, strides and rolls
-    truth=image_of(TRUTH, negated=["toward_right"], rings=["crowd"]),
 )

@@ -9,7 +9,6 @@ import numpy as np
 
 from ..kernel import inlined, kernel
 from ..lanes import scratch
-from ..mirror import Mirror
 from ..world import Array, Flags, Floats, Ints, Start, State, World, WorldSpec
 from .hat import act, points, settle_incident
 from .mirror import MIRROR
@@ -135,7 +134,7 @@ def _widened(rows: Array, width: int) -> Array:
 
 class PandaWorld(World):
     drills = DRILLS
-    mirror: Mirror = MIRROR
+    mirror = MIRROR
     saved: tuple[str, ...] = ("pandas", "fences", "games", "observation", "reward", "truncated")
 
     def __init__(self, size: int) -> None:

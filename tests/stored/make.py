@@ -25,7 +25,7 @@ RUNS = {
         "teacher": "honest",
         "learning": {"games": 2, "window": 25, "critic": "privileged", "credit_luck": False}
         | {"weight_decay": 0.04, "final_discount": 0.998, "critic_width": 4, "optimiser": "muon"}
-        | {"expected_pay": True},
+        | {"expected_pay": True, "mirror": True},
         "student": resolve().recipe.student.model_dump()
         | {"encoder": [4], "memory": 4, "head": []},
     },

@@ -1,4 +1,4 @@
-"""Ties a model's weights between left and right, so that each step teaches it the mirrored one too.
+"""Ties a student's weights between left and right, so that each step teaches it the mirrored one too.
 
 Most hidden units get a twin, which sees in the mirror what they see. Weights that begin so stay so
 if every gradient is averaged with its mirror image. That takes no second pass, and the student that
@@ -23,7 +23,7 @@ def _units(count: int) -> Image:
 
 
 class Symmetry:
-    """It leaves out the reflex, whose few weights every bearing shares already."""
+    """It leaves out the heads that only training uses, and the reflex, which has few weights."""
 
     def __init__(self, model: Model, mirror: Mirror) -> None:
         self._images: dict[Tensor, Image] = {}
@@ -38,17 +38,8 @@ class Symmetry:
             self._tie(from_output, other_bias, recalled, gates)
             parts = [encoded, recalled] if student.shape.head else [recalled]
         features = self._tie_all(student.head, *parts)
-        ends: list[tuple[nn.Module | None, Image, Image]] = [
-            (student.output, features, side_by_side(mirror.options, unchanged(not student.is_q))),
-            (model.mimic, features, mirror.options),
-            (model.seer, features, mirror.truth),
-        ]
-        if model.critic is not None:
-            judged = self._tie_all(model.critic[:-1], features, mirror.truth)
-            ends.append((model.critic[-1], judged, unchanged(1)))
-        for layer, inputs, outputs in ends:
-            if isinstance(layer, nn.Linear):
-                self._tie(layer.weight, layer.bias, inputs, outputs)
+        outputs = side_by_side(mirror.options, unchanged(not student.is_q))
+        self._tie(student.output.weight, student.output.bias, features, outputs)
         weights = list(model.parameters())
         images = (self._images.get(weight, unchanged(weight.numel())) for weight in weights)
         image = torch.as_tensor(side_by_side(*images), device=student.device)

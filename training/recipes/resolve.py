@@ -47,6 +47,12 @@ def _spelt_plainly(written: Mapping[str, Any], source: str, depth: int = 2) -> T
     return table
 
 
+def _with_parents(preset: Path) -> Table:
+    table = read_toml(preset)
+    parent = table.pop("extends", None)
+    return merged(_with_parents(preset.with_name(f"{parent}.toml")), table) if parent else table
+
+
 def _preset(name: str, env: Any, kind: str, taught: bool) -> Table:
     """presets/FAMILY/NAME[.KIND][.untaught].toml, the most particular that there is."""
     family = "arena" if env == PANDA else "small" if built_in_name(env) else "user"
@@ -55,9 +61,7 @@ def _preset(name: str, env: Any, kind: str, taught: bool) -> Table:
     untaught = [] if taught else [f"{name}.{kind}.untaught", f"{name}.untaught"]
     for stem in (*untaught[:1], f"{name}.{kind}", *untaught[1:], name):
         if path := shipped.get(stem):
-            table = read_toml(path)
-            parent = table.pop("extends", None)
-            return merged(read_toml(path.with_name(f"{parent}.toml")), table) if parent else table
+            return _with_parents(path)
     names = sorted({stem.partition(".")[0] for stem in shipped})
     raise UserError(
         f"'{name}' is not a recipe file or a preset for this game. {suggest(name, names)}"
