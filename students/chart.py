@@ -63,9 +63,9 @@ def _total(values: Any) -> Any:
 def _offsets(rule: Any, sights: Any, across: Any, down: Any) -> tuple[Any, Any, Any]:
     """How far ahead of him and to his right each point is, and the area that it stands for."""
     own = rule["own"]
-    west, north, east, south = sights[own[0]], sights[own[2]], sights[own[4]], sights[own[5]]
-    width, height = west + sights[own[1]], north + sights[own[3]]
-    dx, dy = across * width - west, down * height - north
+    x, y, east, south = sights[own[0]], sights[own[2]], sights[own[4]], sights[own[5]]
+    width, height = x + sights[own[1]], y + sights[own[3]]
+    dx, dy = across * width - x, down * height - y
     return dx * east + dy * south, dy * east - dx * south, abs(width * height) / _POINTS + 1e-12
 
 

@@ -149,7 +149,9 @@ def test_arguments_win_and_steps_scale_every_phase(tiny):
     assert [phase.steps for phase in recipe.phases] == pytest.approx([167, 167, 167, 500], abs=1)
 
 
-@pytest.mark.parametrize("preset", {file.name.split(".")[0] for file in PRESETS.glob("arena/*")})
+@pytest.mark.parametrize(
+    "preset", sorted({file.name.split(".")[0] for file in PRESETS.glob("arena/*")})
+)
 def test_a_resolved_recipe_resolves_to_itself(tmp_path, preset):
     recipe = resolve(preset).recipe
     file = tmp_path / "recipe.toml"

@@ -1,4 +1,4 @@
-"""Ties a student's weights between left and right, so that each step teaches it the mirrored one too.
+"""Ties a student's weights between left and right, so each step teaches the mirrored one too.
 
 Most hidden units get a twin, which sees in the mirror what they see. Weights that begin so stay so
 if every gradient is averaged with its mirror image. That takes no second pass, and the student that
