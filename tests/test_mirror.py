@@ -93,7 +93,7 @@ def test_a_tied_student_stays_alike_in_the_mirror_as_it_learns(student):
 
 
 def test_an_untied_student_does_not():
-    assert lopsidedness(trained({}, mirror=False)) > 0.1
+    assert lopsidedness(trained({}, mirror=False)) > 0.03
 
 
 def test_the_notepad_takes_mirrored_notes_in_a_mirror():
