@@ -15,6 +15,7 @@ from torch import Tensor
 
 from ..arena.kernel import inlined, loose_kernel
 from ..arena.lanes import lanes_of, put, roots, total
+from ..arena.panda.geometry import facing_frame
 from ..arena.world import Array, Flags, Floats, WorldSpec
 from .shape import Chart
 
@@ -65,8 +66,8 @@ def _offsets(rule: Any, sights: Any, across: Any, down: Any) -> tuple[Any, Any, 
     own = rule["own"]
     x, y, east, south = sights[own[0]], sights[own[2]], sights[own[4]], sights[own[5]]
     width, height = x + sights[own[1]], y + sights[own[3]]
-    dx, dy = across * width - x, down * height - y
-    return dx * east + dy * south, dy * east - dx * south, abs(width * height) / _POINTS + 1e-12
+    ahead, right = facing_frame(east, south, across * width - x, down * height - y)
+    return ahead, right, abs(width * height) / _POINTS + 1e-12
 
 
 @inlined

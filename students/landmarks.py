@@ -86,11 +86,17 @@ def _take_notes(
         notes[kinds * (1 + kinds) + mark] = 1 - _least(abs(hand - mark), 1.0)
 
 
+@inlined
+def _keeps(kinds: int) -> int:
+    """The spots, a spare number to make the count even, and the clock."""
+    return _SPOTS * (_MARKS + kinds) + 2
+
+
 @kernel
 def _take_all(
     rules: Array, hour: float, sights: Floats, first: Flags, kept: Floats, notes: Floats, at: Any
 ) -> None:
-    keeps = _SPOTS * (_MARKS + len(rules)) + 2
+    keeps = _keeps(len(rules))
     for step in range(len(sights)):
         for game in range(len(kept)):
             row = kept[game, at[0] : at[0] + keeps]
@@ -114,7 +120,7 @@ class LandmarksPage:
         ]
         self._rules = np.array(rules, _RULE)
         self._hour = float(landmarks.hour)
-        self.keeps = _SPOTS * (_MARKS + len(kinds)) + 2
+        self.keeps = _keeps(len(kinds))
         self.image = unchanged(len(kinds) * (1 + len(kinds)) + _HOURS)
 
     def take(
